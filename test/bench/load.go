@@ -38,7 +38,7 @@ func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
 }
 
 func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, f bulkFigures) error {
-	start := time.Now()
+	start, costs := time.Now(), breakdown(r.fleet)
 	err := each(ctx, names, func(ctx context.Context, name string) error {
 		_, _, err := c.deliver(ctx, workload{name: name})
 		return err
@@ -48,7 +48,7 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 	}
 	took := c.elapsed(ctx, start, r.deadline, append(c.facts(applied, names...), c.facts(reported, names...)...)...)
 	f.times.add(c, took)
-	r.progress("%s took %.1f s", c.role, took.Value)
+	r.progress("%s took %.1f s. %s", c.role, took.Value, costs())
 	if took.More {
 		return nil
 	}

@@ -66,7 +66,7 @@ func newCommand() *cobra.Command {
 	f.StringVar(&o.dir, "dir", ".bench", "Directory for logs, profiles and results.jsonl, to which every run appends")
 	f.StringVar(&o.ocmBin, "ocm-bin", "", "Directory of OCM's programs; with it the peer is measured too")
 	f.BoolVar(&o.peerDefaults, "peer-defaults", false, "Leave the peer its default limit of 50 requests a second")
-	f.BoolVar(&o.profile, "profile", false, "Save CPU and heap profiles of the hub and one agent for each measure; this skews the figures")
+	f.BoolVar(&o.profile, "profile", false, "Save CPU and heap profiles of the hub, one agent and their API servers for each measure; this skews the figures")
 	f.DurationVar(&o.deadline, "deadline", 5*time.Minute, "Longest wait for anything but the peer's repair")
 	f.DurationVar(&o.driftDeadline, "drift-deadline", 7*time.Minute, "Longest wait for the peer's repair")
 	f.DurationVar(&o.idle, "idle", 10*time.Second, "How long heartbeat watches the settled fleet")

@@ -4,14 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/procfs"
 
@@ -76,63 +68,4 @@ func agentPID(spoke *sandbox.Cluster) int {
 		return p.PID
 	}
 	return 0
-}
-
-// startProfiles profiles the leading hub controller and the first agent, if that is asked for.
-func (b *bench) startProfiles(ctx context.Context, fleet *sandbox.Fleet, name string) (stop func()) {
-	if !b.profile {
-		return func() {}
-	}
-	addresses := map[string]string{}
-	if leader, err := b.leader(ctx, fleet); err == nil && leader.PID != 0 {
-		addresses["hub"] = leader.PprofAddress
-	}
-	if len(fleet.Spokes) > 0 {
-		for _, p := range fleet.Spokes[0].Processes() {
-			addresses["agent"] = p.PprofAddress
-		}
-	}
-	var stopped atomic.Bool
-	var running sync.WaitGroup
-	for process, address := range addresses {
-		dir := filepath.Join(b.dir, "profiles", strings.ReplaceAll(name, " ", "-"), process)
-		running.Go(func() {
-			if err := saveProfiles(ctx, address, dir, &stopped); err != nil && ctx.Err() == nil {
-				b.progress("The profiles in %s are incomplete: %v", dir, err)
-			}
-		})
-	}
-	return func() {
-		stopped.Store(true)
-		running.Wait()
-	}
-}
-
-// saveProfiles saves the CPU profile in pieces, which pprof merges, because a request must state
-// its length beforehand. The heap profile comes last.
-func saveProfiles(ctx context.Context, address, dir string, stopped *atomic.Bool) error {
-	err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
-	for i := 1; err == nil && !stopped.Load(); i++ {
-		err = download(ctx, "http://"+address+"/debug/pprof/profile?seconds=5", filepath.Join(dir, fmt.Sprintf("cpu-%03d.prof", i)))
-	}
-	return errors.Join(err, download(ctx, "http://"+address+"/debug/pprof/heap?gc=1", filepath.Join(dir, "heap.prof")))
-}
-
-func download(ctx context.Context, url, path string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return errors.Join(err, fmt.Errorf("%s: %s", url, response.Status))
-	}
-	return os.WriteFile(path, data, 0o600)
 }

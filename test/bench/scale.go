@@ -204,7 +204,7 @@ func (s *scaleFleet) fanoutTurn(ctx context.Context, c *contender, pid int, f fa
 	if err := c.quiet(ctx, longRest, s.deadline); err != nil {
 		return err
 	}
-	name, began, cpu := s.bars[0], time.Now(), cpuMeter(pid)
+	name, began, cpu, costs := s.bars[0], time.Now(), cpuMeter(pid), breakdown(s.fleet)
 	for range s.scaleRuns {
 		_, start, err := c.deliver(ctx, workload{name: name, replicas: 1})
 		if err != nil {
@@ -220,7 +220,7 @@ func (s *scaleFleet) fanoutTurn(ctx context.Context, c *contender, pid int, f fa
 			return err
 		}
 	}
-	s.progress("%s took %.1f s", c.role, f.times[c.role].Quantile(0.5).Value)
+	s.progress("%s took %.1f s. In all its runs, %s", c.role, f.times[c.role].Quantile(0.5).Value, costs())
 	if c.role == floor {
 		return nil
 	}

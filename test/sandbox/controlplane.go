@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -125,7 +126,7 @@ func (c *Cluster) prepareAPIServer() error {
 		"--disable-admission-plugins=TaintNodesByCondition",
 		"--enable-priority-and-fairness=false",
 		"--allow-privileged",
-		"--profiling=false",
+		"--profiling="+strconv.FormatBool(c.fleet.opts.Measured),
 	)
 	// Memory is cheaper than CPU where a whole fleet shares one machine.
 	c.apiServer.env = []string{"GOGC=200"}

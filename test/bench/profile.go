@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/barkeep-dev/barkeep/test/sandbox"
+)
+
+// profiled is a program that serves profiles.
+type profiled struct {
+	client *http.Client
+	url    string
+}
+
+// profiledIn returns the controllers and the API servers of the hub and of the first spoke.
+func (b *bench) profiledIn(ctx context.Context, fleet *sandbox.Fleet) map[string]profiled {
+	programs := map[string]profiled{}
+	if leader, err := b.leader(ctx, fleet); err == nil && leader.PID != 0 {
+		programs["hub"] = profiled{http.DefaultClient, "http://" + leader.PprofAddress}
+	}
+	if len(fleet.Spokes) > 0 {
+		for _, p := range fleet.Spokes[0].Processes() {
+			programs["agent"] = profiled{http.DefaultClient, "http://" + p.PprofAddress}
+		}
+	}
+	for _, c := range fleet.Clusters()[:min(2, len(fleet.Clusters()))] {
+		if client, err := rest.HTTPClientFor(c.Config); err == nil {
+			programs[c.Name+"-apiserver"] = profiled{client, c.Config.Host}
+		}
+	}
+	return programs
+}
+
+// startProfiles takes profiles until stop is called, if that is asked for.
+func (b *bench) startProfiles(ctx context.Context, fleet *sandbox.Fleet, name string) (stop func()) {
+	if !b.profile {
+		return func() {}
+	}
+	var stopped atomic.Bool
+	var running sync.WaitGroup
+	for process, program := range b.profiledIn(ctx, fleet) {
+		dir := filepath.Join(b.dir, "profiles", strings.ReplaceAll(name, " ", "-"), process)
+		running.Go(func() {
+			if err := program.save(ctx, dir, &stopped); err != nil && ctx.Err() == nil {
+				b.progress("The profiles in %s are incomplete: %v", dir, err)
+			}
+		})
+	}
+	return func() {
+		stopped.Store(true)
+		running.Wait()
+	}
+}
+
+// save saves the CPU profile in pieces, which pprof merges, because a request must state
+// its length beforehand. The heap profile comes last.
+func (p profiled) save(ctx context.Context, dir string, stopped *atomic.Bool) error {
+	err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
+	for i := 1; err == nil && !stopped.Load(); i++ {
+		err = p.download(ctx, "/debug/pprof/profile?seconds=5", filepath.Join(dir, fmt.Sprintf("cpu-%03d.prof", i)))
+	}
+	return errors.Join(err, p.download(ctx, "/debug/pprof/heap?gc=1", filepath.Join(dir, "heap.prof")))
+}
+
+func (p profiled) download(ctx context.Context, route, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.url+route, nil)
+	if err != nil {
+		return err
+	}
+	response, err := p.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return errors.Join(err, fmt.Errorf("%s: %s", route, response.Status))
+	}
+	return os.WriteFile(path, data, 0o600)
+}
