@@ -18,6 +18,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/liveness"
+	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/queue"
@@ -35,6 +36,7 @@ type Reconciler struct {
 	RemovalDelay time.Duration
 
 	bars     fresh.Reader
+	backlog  backlog
 	memories sync.Map // client.ObjectKey to *memory
 }
 
@@ -45,6 +47,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	switch {
 	case apierrors.IsNotFound(err):
 		r.memories.Delete(req.NamespacedName)
+		r.backlog.drop(req.NamespacedName)
 		next, err = r.sweep(ctx, api.Source{Kind: api.SourceBar, Namespace: req.Namespace, Name: req.Name})
 	case err != nil:
 	case bar.DeletionTimestamp != nil:
@@ -87,21 +90,21 @@ func (r *Reconciler) deliver(ctx context.Context, bar *api.Bar) (time.Time, erro
 	// A decision that a new leader could not work out again is stored before it is acted on. Any
 	// other is stored afterwards, which keeps two writes out of an edit's way.
 	if p.decisive {
-		if err := r.store(ctx, s, p, work.Outcome{}); err != nil {
+		if err := r.store(ctx, s, summary.Status(bar, describe(s, p, work.Outcome{}))); err != nil {
 			return time.Time{}, err
 		}
 	}
 	out := r.Works.Apply(ctx, s.works, p.changes)
 	r.announce(ctx, bar, p.changes, out)
-	// A status that is plainly about an earlier spec can stand a moment longer, for the first reports.
-	if m.putOff = !m.putOff && bar.Status.ObservedGeneration != bar.Generation && len(out.Done) > 0 && len(out.Done) == len(p.changes); m.putOff {
-		return r.Clock.Now().Add(settle), nil
+	next := queue.Soonest(p.decision.Next, p.removals.Next, r.again(out))
+	status := summary.Status(bar, describe(s, p, out))
+	if until := r.backlog.hold(client.ObjectKeyFromObject(bar), r.Clock.Now(), patience(s, p, out, &status)); !until.IsZero() {
+		return queue.Soonest(next, until), nil
 	}
-	err = errors.Join(out.Err(), r.store(ctx, s, p, out))
-	if err == nil {
-		err = s.history.Prune(ctx, r.Client, s.revisionsInUse())
+	if err := errors.Join(out.Err(), r.store(ctx, s, status)); err != nil {
+		return time.Time{}, err
 	}
-	return queue.Soonest(p.decision.Next, p.removals.Next, r.again(out)), err
+	return next, s.history.Prune(ctx, r.Client, s.revisionsInUse())
 }
 
 // sweep clears the orders that a Bar left behind, as they are carried out. Its other BarWorks stay:

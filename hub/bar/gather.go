@@ -26,9 +26,7 @@ import (
 type memory struct {
 	uid types.UID
 	// synced is true once this process has seen the Bar's BarWorks.
-	synced bool
-	// putOff is true if the last reconcile left the status for the next.
-	putOff          bool
+	synced          bool
 	desired         *desired
 	deselectedSince map[string]time.Time
 	// confirmed are the held removals that a person has confirmed and that are not yet ordered.

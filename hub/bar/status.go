@@ -16,14 +16,13 @@ import (
 )
 
 // store writes the revision and then the status that names it, each only if it has changed.
-func (r *Reconciler) store(ctx context.Context, s *snapshot, p *plan, out work.Outcome) error {
+func (r *Reconciler) store(ctx context.Context, s *snapshot, status api.BarStatus) error {
 	if s.stall.Reason == "" && !s.recorded {
 		if err := s.history.Record(ctx, r.Client, s.bar, s.revision, s.hash); err != nil {
 			return err
 		}
 		s.recorded = true
 	}
-	status := summary.Status(s.bar, describe(s, p, out))
 	if err := s.history.MarkRolledOut(ctx, r.Client, &s.bar.Status.Rollout.RolloutState, &status.Rollout.RolloutState); err != nil {
 		return err
 	}
