@@ -233,10 +233,12 @@ spec:
                         type: string
                       inventory:
                         description: inventory lists the objects that the agent has
-                          created or is about to. Nothing else is ever removed.
+                          created or may have. Nothing is ever removed but these and
+                          the objects in the manifests.
                         items:
                           description: InventoryEntry is one object that an agent
-                            manages. Only kind and name are set until it is applied.
+                            manages. Only kind and name are set unless it is known
+                            to have been applied.
                           properties:
                             fieldsHash:
                               description: fieldsHash is a digest of the set of fields

@@ -8,7 +8,7 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
-// Inventory is the objects that a work has created or is about to, in apply order.
+// Inventory is the objects that a work has created or may have, in apply order.
 type Inventory []api.InventoryEntry
 
 func (inv Inventory) search(ref api.ObjectRef) (int, bool) {
@@ -26,12 +26,17 @@ func NewInventory(entries []api.InventoryEntry) Inventory {
 	return inv
 }
 
-// Get returns an object's entry, and whether it has one.
-func (inv Inventory) Get(ref api.ObjectRef) (api.InventoryEntry, bool) {
+func (inv Inventory) has(ref api.ObjectRef) bool {
+	_, found := inv.search(ref)
+	return found
+}
+
+// Get returns an object's entry, which is blank if it has none.
+func (inv Inventory) Get(ref api.ObjectRef) api.InventoryEntry {
 	if i, found := inv.search(ref); found {
-		return inv[i], true
+		return inv[i]
 	}
-	return api.InventoryEntry{ObjectRef: ref}, false
+	return api.InventoryEntry{ObjectRef: ref}
 }
 
 // Put adds or replaces an entry.
@@ -61,16 +66,48 @@ func (inv Inventory) Without(manifests []*Manifest) []api.ObjectRef {
 	return refs
 }
 
-// doomed returns the objects that an order deletes. The manifests stand in for an inventory that
-// was lost, as it is when the addon is removed and enabled again.
+// An object is created before it is entered in the inventory. Until then the manifest accounts for
+// it, so that no crash leaves it behind.
+
+// enforced returns the objects that a spec may have created.
+func enforced(spec *api.WorkSpec) []api.ObjectRef {
+	if spec.RemediationAction == api.Inform {
+		return nil
+	}
+	manifests, _ := Parse(spec) // What cannot be parsed was never applied.
+	refs := make([]api.ObjectRef, len(manifests))
+	for i, m := range manifests {
+		refs[i] = m.ObjectRef
+	}
+	return refs
+}
+
+// Handover returns the inventory that an AppliedBar must have before its spec is replaced by next,
+// or nil if the one that it has will do.
+func Handover(applied *api.AppliedBar, next *api.WorkSpec) Inventory {
+	inv := NewInventory(applied.Status.Inventory)
+	unlisted := slices.DeleteFunc(enforced(&applied.Spec), inv.has)
+	if len(unlisted) > 0 {
+		kept := enforced(next)
+		unlisted = slices.DeleteFunc(unlisted, func(ref api.ObjectRef) bool { return slices.Contains(kept, ref) })
+	}
+	if len(unlisted) == 0 {
+		return nil
+	}
+	for _, ref := range unlisted {
+		inv.Put(api.InventoryEntry{ObjectRef: ref})
+	}
+	return inv
+}
+
+// doomed returns the objects that an order deletes.
 func doomed(applied *api.AppliedBar, order api.WorkState) []api.ObjectRef {
 	if order != api.StateDeleted || applied.Spec.RemediationAction == api.Inform {
 		return nil
 	}
 	inv := NewInventory(applied.Status.Inventory)
-	manifests, _ := Parse(&applied.Spec) // What cannot be parsed was never applied.
-	for _, m := range manifests {
-		inv.Put(api.InventoryEntry{ObjectRef: m.ObjectRef})
+	for _, ref := range enforced(&applied.Spec) {
+		inv.Put(api.InventoryEntry{ObjectRef: ref})
 	}
 	return inv.Without(nil)
 }

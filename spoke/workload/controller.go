@@ -5,22 +5,17 @@ package workload
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/queue"
-	"github.com/barkeep-dev/barkeep/internal/text"
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
 	"github.com/barkeep-dev/barkeep/spoke/health"
@@ -54,6 +49,7 @@ type memory struct {
 	// unsure is true after a pass that failed. It may have changed an object without recording that,
 	// and then the inventory cannot tell whether the cache lags.
 	unsure      bool
+	unstored    *unstored
 	rivalries   map[api.ObjectRef]*rivalry
 	comparisons map[api.ObjectRef]comparison
 }
@@ -96,7 +92,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey, state 
 		return time.Time{}, err
 	}
 	p.status = api.WorkStatus{Repairs: p.bar.Status.Repairs, LastRepair: p.bar.Status.LastRepair}
-	p.inventory = objects.NewInventory(p.bar.Status.Inventory)
+	p.inventory = p.unstored.over(p.bar)
 
 	report, err := p.act(ctx)
 	if report.Outcome == api.OutcomeRemoved {
@@ -191,38 +187,4 @@ func failure(err error) health.Report {
 		return health.Failed(api.ReasonRejected, "%v", err)
 	}
 	return health.Failed(api.ReasonApplyFailed, "%v", err)
-}
-
-// record posts the pass's report, and stores it with the inventory if they differ from what is stored.
-func (p *pass) record(ctx context.Context, report health.Report) error {
-	spec, before := &p.bar.Spec, &p.bar.Status
-	status := p.status
-	status.ObservedGeneration, status.Hash = p.bar.Generation, canonical.WorkHash(*spec)
-	status.Outcome, status.Reason, status.Message, status.Pods = report.Outcome, report.Reason, text.Message(report.Message), report.Pods
-	unchanged := status.Hash == before.Hash && status.Outcome == before.Outcome && status.Reason == before.Reason
-	if unchanged && status.Outcome == api.OutcomeFailed && strings.HasPrefix(before.Message, status.Message+": ") {
-		status.Message = before.Message // The cause is only visible now and then.
-	}
-	if spec.RemediationAction != api.Inform && (status.Outcome == api.OutcomeHealthy || before.SettledRevision == spec.Revision) {
-		status.SettledRevision = spec.Revision
-	}
-	if !unchanged || p.changedAt.IsZero() {
-		p.changedAt = p.now
-	}
-	p.Board.Put(p.bar.Name, &board.Post{UID: p.bar.UID, Gate: p.gate, Status: status})
-
-	updated := p.bar.DeepCopy()
-	updated.Status = api.AppliedBarStatus{WorkStatus: status, Inventory: p.inventory}
-	if equality.Semantic.DeepEqual(&updated.Status, before) {
-		return nil
-	}
-	err := p.Cluster.Client.Status().Patch(ctx, updated, client.MergeFromWithOptions(p.bar, client.MergeFromWithOptimisticLock{}))
-	if p.applied.Wrote(updated, err) != nil {
-		return fmt.Errorf("writing status: %w", err)
-	}
-	if !unchanged && status.Outcome != api.OutcomeProgressing {
-		ctrl.LoggerFrom(ctx).Info("Status changed", "outcome", status.Outcome, "reason", status.Reason, "message", status.Message)
-	}
-	p.bar, p.inventory = updated, objects.NewInventory(updated.Status.Inventory)
-	return nil
 }

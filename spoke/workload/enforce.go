@@ -57,8 +57,7 @@ func mainIndex(manifests []*objects.Manifest) int {
 	return max(0, slices.IndexFunc(manifests, func(m *objects.Manifest) bool { return kinds.IsWorkload(m.Kind) }))
 }
 
-// inspect finds out how each object stands, and enters the new ones in the stored inventory before
-// they are created, so that no crash leaves one unaccounted for. A report means not to go on.
+// inspect finds out how each object stands. A report means not to go on.
 func (p *pass) inspect(ctx context.Context, manifests []*objects.Manifest) ([]*objects.Item, health.Report, error) {
 	cluster := *p.Cluster
 	if p.unsure {
@@ -66,29 +65,13 @@ func (p *pass) inspect(ctx context.Context, manifests []*objects.Manifest) ([]*o
 	}
 	items := make([]*objects.Item, len(manifests))
 	for i, m := range manifests {
-		entry, _ := p.inventory.Get(m.ObjectRef)
 		var err error
-		if items[i], err = cluster.Inspect(ctx, m, entry); err != nil {
+		if items[i], err = cluster.Inspect(ctx, m, p.inventory.Get(m.ObjectRef)); err != nil {
 			return nil, failure(err), err
 		}
 	}
 	// Companions would select, scale or fence off the pods of someone else's workload.
-	if conflict := p.conflict(items[mainIndex(manifests)]); conflict.Outcome != "" {
-		return nil, conflict, nil
-	}
-	size := len(p.inventory)
-	for _, item := range items {
-		if p.conflict(item).Outcome == "" {
-			p.inventory.Put(item.Entry)
-		}
-	}
-	if len(p.inventory) > size {
-		applying := health.Progressing("applying")
-		if err := p.record(ctx, applying); err != nil {
-			return nil, applying, err
-		}
-	}
-	return items, health.Report{}, nil
+	return items, p.conflict(items[mainIndex(manifests)]), nil
 }
 
 func (p *pass) conflict(item *objects.Item) health.Report {

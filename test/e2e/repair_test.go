@@ -248,6 +248,27 @@ func TestPausedUntilLiftsEnforcementAndShowsOnTheHub(t *testing.T) {
 	e.waitReady("web", 1)
 }
 
+func TestAnObjectThatMissedTheInventoryIsStillPruned(t *testing.T) {
+	e := shared(t)
+	e.runOn(picked+"resources: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}]", cluster1)
+	// As after a crash between creating the objects and listing them. The pause keeps it that way.
+	e.patch(cluster1, e.appliedBar("web"), "metadata: {annotations: {barkeep.dev/paused-until: '2999-01-01T00:00:00Z'}}")
+	e.Eventually(func(g Gomega) {
+		g.Expect(reread(e, g, cluster1, e.appliedBar("web")).Status.Reason).To(Equal(api.ReasonPaused))
+	}).Should(Succeed())
+	e.mustKubectl(cluster1, "patch", "appliedbar", e.appliedBar("web").Name, "--subresource=status", "--type=merge", `--patch={"status":{"inventory":null}}`)
+	pods := e.podUIDs(cluster1)
+
+	e.editBar("web", "resources: null")
+	e.Eventually(func(g Gomega) {
+		g.Expect(reread(e, g, cluster1, e.appliedBar("web")).Spec.Manifests).To(HaveLen(1))
+	}).Should(Succeed())
+	e.patch(cluster1, e.appliedBar("web"), "metadata: {annotations: null}")
+	e.waitGone(cluster1, &corev1.Service{ObjectMeta: e.meta("web")})
+	e.waitReady("web", 1)
+	e.Expect(e.podUIDs(cluster1)).To(Equal(pods))
+}
+
 func TestSomeoneElsesObjectIsReportedAndLeftAlone(t *testing.T) {
 	e := shared(t)
 	e.create(cluster2, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}})

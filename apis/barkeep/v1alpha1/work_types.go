@@ -316,14 +316,15 @@ type Repair struct {
 type AppliedBarStatus struct {
 	WorkStatus `json:",inline"`
 
-	// inventory lists the objects that the agent has created or is about to. Nothing else is ever removed.
+	// inventory lists the objects that the agent has created or may have. Nothing is ever removed
+	// but these and the objects in the manifests.
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
 	// +optional
 	Inventory []InventoryEntry `json:"inventory,omitempty"`
 }
 
-// InventoryEntry is one object that an agent manages. Only kind and name are set until it is applied.
+// InventoryEntry is one object that an agent manages. Only kind and name are set unless it is known to have been applied.
 type InventoryEntry struct {
 	ObjectRef `json:",inline"`
 
