@@ -1,8 +1,6 @@
 package install
 
 import (
-	"context"
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -118,20 +116,4 @@ func TestForceWaitsOnlyForClustersThatAnswer(t *testing.T) {
 	g.Expect(r.givesUp("late", "", 1)).To(BeTrue())
 	g.Expect(r.givesUp("offline", "gone", 1.5)).To(BeTrue())
 	g.Expect(sets.List(r.abandoned)).To(Equal([]string{"late", "offline"}))
-}
-
-func TestAWaitThatEndsNamesWhatBlockedIt(t *testing.T) {
-	g := NewWithT(t)
-	h := &Hub{Progress: func(string) {}}
-	ctx, cancel := context.WithCancelCause(t.Context())
-	defer cancel(nil)
-	err := h.until(ctx, "Enabling", func(blocked blockers) error {
-		blocked.add("b", "offline")
-		blocked.add("a", "offline")
-		blocked.add("c", "")
-		cancel(errors.New("timed out"))
-		return nil
-	})
-	g.Expect(err).To(MatchError("timed out while enabling; run the command again to carry on\n  a, b: offline"))
-	g.Expect(h.until(t.Context(), "Enabling", func(blockers) error { return refuse("no") })).To(MatchError("no"))
 }

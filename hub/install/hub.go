@@ -4,14 +4,10 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,79 +18,15 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
-// Polls start quick, for what takes a moment, and slow down for what takes minutes.
-const minPoll, maxPoll = 100 * time.Millisecond, 2 * time.Second
-
 // Hub is an OCM hub as its administrator sees it. Its operations wait until their context ends.
 type Hub struct {
 	// Client reads from the API server.
 	Client client.Client
-	// Progress receives a line for each step, and for each change in what a step waits for.
+	// Progress receives a line for each step, and for whatever holds a step up for long.
 	Progress func(line string)
 }
 
 func (h *Hub) say(format string, args ...any) { h.Progress(text.Line(fmt.Sprintf(format, args...))) }
-
-// blockers are what a step still waits for: for each cause, the names of those that it holds up.
-type blockers map[string][]string
-
-func (b blockers) add(name, cause string) {
-	if cause = text.Message(cause); cause != "" && !slices.Contains(b[cause], name) {
-		b[cause] = append(b[cause], name)
-	}
-}
-
-func (b blockers) lines() []string {
-	var lines []string
-	for _, cause := range slices.Sorted(maps.Keys(b)) {
-		lines = append(lines, text.Names(slices.Sorted(slices.Values(b[cause])))+": "+cause)
-	}
-	return lines
-}
-
-// refusal is an error that trying again does not cure.
-type refusal struct{ error }
-
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
-
-func permanent(err error) bool {
-	return errors.As(err, &refusal{}) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) ||
-		apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
-}
-
-// until repeats a step until nothing blocks it. If ctx ends first, the error names what still did.
-func (h *Hub) until(ctx context.Context, title string, step func(blockers) error) error {
-	h.say("%s", title)
-	var waiting, shown []string
-	for pause := minPoll; ; pause = min(pause*5/4, maxPoll) {
-		blocked := blockers{}
-		err := step(blocked)
-		switch {
-		case err == nil && len(blocked) == 0:
-			return nil
-		case permanent(err):
-			return err
-		case err == nil:
-			waiting = blocked.lines()
-		case ctx.Err() == nil:
-			waiting = []string{text.Message(err.Error())}
-		}
-		if pause > 2*minPoll { // What clears up at once is not worth a line.
-			for _, line := range waiting {
-				if !slices.Contains(shown, line) {
-					h.say("  %s", line)
-				}
-			}
-			shown = waiting
-		}
-		select {
-		case <-ctx.Done():
-			heading := fmt.Sprintf("%v while %s%s; run the command again to carry on", context.Cause(ctx), strings.ToLower(title[:1]), title[1:])
-			return errors.New(strings.Join(append([]string{heading}, waiting...), "\n  "))
-		case <-time.After(pause):
-		}
-	}
-}
 
 // checkOCM returns an error unless the cluster serves the APIs of an OCM hub that has addon templates.
 func (h *Hub) checkOCM() error {
