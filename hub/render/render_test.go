@@ -204,6 +204,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`does not match the pods'`:     "{image: nginx, selector: {matchLabels: {a: b}}, labels: {a: c}}",
 		`Barkeep sets this label`:      "{image: nginx, labels: {barkeep.dev/bar: other}}",
 		`has no container "app"`:       "{containerName: app, template: {spec: {containers: [{name: a, image: b}]}}}",
+		`no node could pull`:           "{image: 'nginx:1.27 '}",
 		`container "a" has no image`:   "{template: {spec: {containers: [{name: a}]}}}",
 		`pods always restart`:          "{template: {spec: {restartPolicy: Never, containers: [{name: a, image: b}]}}}",
 		`overrides[0].clusterSelector`: "{image: nginx, overrides: [{clusterSelector: {matchExpressions: [{key: a, operator: Near}]}}]}",

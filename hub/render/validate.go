@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,6 +55,9 @@ func validateTemplate(template *corev1.PodTemplateSpec) error {
 		}
 		if c.Image == "" {
 			return fmt.Errorf("spec.template: container %q has no image: give it one, or check its name", c.Name)
+		}
+		if _, err := reference.ParseNormalizedNamed(c.Image); err != nil { // As the kubelet reads it.
+			return fmt.Errorf("container %q has the image %q, which no node could pull (%w): write it like registry.example/app:1.2", c.Name, c.Image, err)
 		}
 	}
 	if policy := template.Spec.RestartPolicy; policy != "" && policy != corev1.RestartPolicyAlways {
