@@ -25,7 +25,7 @@ func newAgentCommand() *cobra.Command {
 		Long:  "Run the agent, which applies a cluster's Bars, repairs drift and reports to the hub. OCM deploys it when the addon is enabled.",
 		Example: `  # As the addon runs it
   barkeep agent --cluster-name cluster1 --hub-kubeconfig /managed/hub-kubeconfig/kubeconfig`,
-		Args: cobra.NoArgs,
+		Args: onlySubcommands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if o.ClusterName == "" || o.HubKubeconfig == "" {
 				return errors.New("the agent needs --cluster-name and --hub-kubeconfig")

@@ -39,3 +39,11 @@ func TestThePluginNamesItselfAsItIsTyped(t *testing.T) {
 	g.Expect(output(t, "barkeep logs")).To(ContainSubstring("`barkeep status`"))
 	g.Expect(output(t, "kubectl_complete-barkeep rollout un")).To(HavePrefix("undo\t"))
 }
+
+func TestAMistypedCommandGetsASuggestion(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(output(t, "barkeep stauts")).To(ContainSubstring("status"))
+	g.Expect(output(t, "barkeep rollout histroy web")).To(ContainSubstring("did you mean `barkeep rollout history`?"))
+	g.Expect(output(t, "barkeep agent predelete")).To(ContainSubstring("did you mean `barkeep agent pre-delete`?"))
+	g.Expect(output(t, "barkeep rollout web")).To(ContainSubstring("see `barkeep rollout --help`"))
+}

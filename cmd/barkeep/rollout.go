@@ -22,7 +22,7 @@ func newRolloutCommand() *cobra.Command {
 		Long:  "Follow, approve, retry or undo a Bar's rollout. None of these edits the spec, so a GitOps tool has nothing to revert.",
 		Example: `  barkeep rollout status web
   barkeep rollout undo web`,
-		Args: cobra.NoArgs,
+		Args: onlySubcommands,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	f := addViewFlags(cmd)

@@ -43,3 +43,16 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	eachCommand(root, inheritCompletion)
 	return root
 }
+
+// onlySubcommands refuses any argument, and suggests what it may have been meant as. Cobra does so only at the root.
+func onlySubcommands(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	hint := fmt.Sprintf("see `%s --help`", cmd.CommandPath())
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = fmt.Sprintf("did you mean `%s %s`?", cmd.CommandPath(), near[0])
+	}
+	return fmt.Errorf("unknown command %q for %q; %s", args[0], cmd.CommandPath(), hint)
+}

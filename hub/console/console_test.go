@@ -149,3 +149,11 @@ func TestAStageWithNoClusterIsPointedOut(t *testing.T) {
 	web.Rollout.Stages[1].Total++
 	g.Expect(Bar(s, web, Style{})).To(MatchRegexp(`Empty stages: +canary \(`))
 }
+
+func TestOldPodsBesideAFailureAreExplained(t *testing.T) {
+	g, s := NewWithT(t), sample("")
+	web := &s.Bars[0]
+	g.Expect(Bar(s, web, Style{})).NotTo(ContainSubstring("Old ones serve"))
+	web.Rows[5].Pods = &api.PodCounts{Desired: 2, Updated: 1, Available: 2}
+	g.Expect(Bar(s, web, Style{})).To(ContainSubstring("Old ones serve"))
+}

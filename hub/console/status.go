@@ -54,11 +54,20 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		rows = append(rows, []string{text.Count(problem.Count, "other"), "", "", "", "", explained(problem.Reason, problem.Message)})
 	}
 	p.table([]string{"CLUSTERS", "STAGE", "COMPLIANCE", "PODS", "REVISION", "STATUS"}, rows)
+	if !b.Inform && slices.ContainsFunc(b.Rows, servesOldPods) {
+		p.gap()
+		p.line("PODS counts the available pods of any revision. Old ones serve until new ones are ready.")
+	}
 	if b.Unlisted > 0 {
 		p.gap()
 		p.line("Counted but not named: %s of %d.", text.Count(b.Unlisted, "cluster"), b.Counts.Total)
 	}
 	return p.String()
+}
+
+// servesOldPods reports whether a cluster has all its pods available though the workload fails.
+func servesOldPods(row fleet.Row) bool {
+	return row.Compliance == api.NonCompliant && row.Pods != nil && row.Pods.Desired > 0 && row.Pods.Available >= row.Pods.Desired
 }
 
 // emptyStages names the stages that have no cluster, if every cluster is known.

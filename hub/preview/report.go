@@ -105,7 +105,7 @@ func (p *page) bar(bar *Bar) {
 		p.linef(1, "Loses %s", list(bar.Lost))
 	}
 	if len(bar.Groups) == 0 {
-		p.linef(1, "No object changes on the clusters that keep it")
+		p.linef(1, "Its manifests stay the same on the clusters that keep it")
 	}
 	for _, group := range bar.Groups {
 		switch {

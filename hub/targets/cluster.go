@@ -40,7 +40,7 @@ func NewCluster(cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedC
 		}
 	}
 	if addon == nil {
-		c.Reason, c.Message = api.ReasonAddonMissing, "the cluster does not have the addon: run `barkeep enable CLUSTER`"
+		c.Reason, c.Message = api.ReasonAddonMissing, "the cluster does not have the addon: add it with `barkeep enable`"
 		return c
 	}
 	c.Leaving = cluster.DeletionTimestamp != nil || addon.DeletionTimestamp != nil
