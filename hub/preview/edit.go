@@ -15,7 +15,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/targets"
-	"github.com/barkeep-dev/barkeep/internal/changes"
+	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (e *edit) preview() (Bar, error) {
 		return Bar{}, fmt.Errorf("the hub would stall: %w", err)
 	}
 	if e.before != nil {
-		out.Settings = changes.Between(settings(&e.before.Spec), settings(&e.after.Spec))
+		out.Settings = fielddiff.Between(settings(&e.before.Spec), settings(&e.after.Spec))
 	}
 	aim := e.aim(e.after, e.revision)
 	if hash := e.revision.Hash(); hash == e.after.Status.Rollout.BlockedRevision {

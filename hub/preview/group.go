@@ -11,7 +11,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
-	"github.com/barkeep-dev/barkeep/internal/changes"
+	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
@@ -73,7 +73,7 @@ func compare(held *api.WorkSpec, next *render.Output, awaitsRestart bool) Group 
 			group.Objects = append(group.Objects, Object{ObjectRef: refOf(obj), Action: Create})
 			continue
 		}
-		if fields := changes.Between(before[i].Object, obj.Object); len(fields) > 0 {
+		if fields := fielddiff.Between(before[i].Object, obj.Object); len(fields) > 0 {
 			group.Objects = append(group.Objects, Object{ObjectRef: refOf(obj), Action: Update, Fields: fields})
 			group.RestartsPods = group.RestartsPods || restarts(obj, fields)
 		}
@@ -95,10 +95,10 @@ func replaces(obj, old *unstructured.Unstructured, kept []*unstructured.Unstruct
 		!slices.ContainsFunc(kept, func(other *unstructured.Unstructured) bool { return refOf(other) == refOf(old) })
 }
 
-func restarts(obj *unstructured.Unstructured, fields []changes.Change) bool {
+func restarts(obj *unstructured.Unstructured, fields []fielddiff.Change) bool {
 	strategy, _, _ := unstructured.NestedString(obj.Object, "spec", "updateStrategy", "type")
 	return kinds.IsWorkload(obj.GetKind()) && strategy != "OnDelete" &&
-		slices.ContainsFunc(fields, func(c changes.Change) bool { return strings.HasPrefix(c.Path, "spec.template.") })
+		slices.ContainsFunc(fields, func(c fielddiff.Change) bool { return strings.HasPrefix(c.Path, "spec.template.") })
 }
 
 func refOf(obj *unstructured.Unstructured) api.ObjectRef {

@@ -8,7 +8,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/changes"
+	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -26,11 +26,11 @@ type Bar struct {
 	Name      string `json:"name"`
 	New       bool   `json:"new,omitempty"`
 	// Settings are the changes to the spec that no manifest shows, such as to its selector.
-	Settings []changes.Change `json:"settings,omitempty"`
-	Gained   []string         `json:"gained,omitempty"`
-	Lost     []string         `json:"lost,omitempty"`
-	Groups   []Group          `json:"groups,omitempty"`
-	Notes    []string         `json:"notes,omitempty"`
+	Settings []fielddiff.Change `json:"settings,omitempty"`
+	Gained   []string           `json:"gained,omitempty"`
+	Lost     []string           `json:"lost,omitempty"`
+	Groups   []Group            `json:"groups,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
 }
 
 func (b *Bar) notef(format string, args ...any) {
@@ -50,8 +50,8 @@ type Group struct {
 // Object is what would happen to one object.
 type Object struct {
 	api.ObjectRef `json:",inline"`
-	Action        Action           `json:"action"`
-	Fields        []changes.Change `json:"fields,omitempty"`
+	Action        Action             `json:"action"`
+	Fields        []fielddiff.Change `json:"fields,omitempty"`
 }
 
 // Action is create, update or delete.
@@ -128,7 +128,7 @@ func (p *page) bar(bar *Bar) {
 	}
 }
 
-func (p *page) change(depth int, c changes.Change) {
+func (p *page) change(depth int, c fielddiff.Change) {
 	before, _ := c.Before.(string)
 	after, _ := c.After.(string)
 	switch {

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/changes"
+	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
@@ -65,7 +65,7 @@ func (c *Cluster) Compare(ctx context.Context, m *Manifest, live kinds.Object) (
 	before, errBefore := content(live)
 	after, errAfter := content(want)
 	var result Comparison
-	for _, change := range changes.Between(before, after) {
+	for _, change := range fielddiff.Between(before, after) {
 		if !bookkeeping.Has(change.Path) {
 			result.Fields = append(result.Fields, change.Path)
 		}

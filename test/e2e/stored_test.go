@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,7 +48,10 @@ func newStorage(base *env, release string) *storage {
 	e.ns = "stored-" + strings.ReplaceAll(release, ".", "-")
 	e.create(hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}})
 	e.bind("global")
-	e.t.Cleanup(func() { _ = hub.Client.DeleteAllOf(e.ctx, &api.Bar{}, client.InNamespace(e.ns)) })
+	e.t.Cleanup(func() {
+		_ = hub.Client.DeleteAllOf(e.ctx, &api.Bar{}, client.InNamespace(e.ns))
+		_ = hub.Client.DeleteAllOf(e.ctx, &networkingv1.Ingress{}, client.InNamespace(e.ns))
+	})
 	return &storage{env: &e, dir: filepath.Join(storedDir, release), written: map[*sandbox.Cluster][]*unstructured.Unstructured{}}
 }
 
@@ -87,9 +91,12 @@ func (s *storage) capture() {
 		s.waitBar(bar.Name, func(g Gomega, bar *api.Bar) { g.Expect(bar.Status.Rollout.LastGoodRevision).NotTo(BeEmpty()) })
 	}
 	ofNamespace := api.LabelNamespace + "=" + s.ns
-	s.store(hub, []string{"configmap/settings"}, []string{"bars,controllerrevisions"}, []string{"barworks", "-A", "-l", ofNamespace})
+	s.Eventually(func() string {
+		return s.mustKubectl(hub, "get", "barworks", "-A", "-l", ofNamespace+","+api.LabelIngress, "-o", "jsonpath={.items[*].status.outcome}")
+	}).Should(BeEquivalentTo(api.OutcomeHealthy))
+	s.store(hub, []string{"configmap/settings"}, []string{"bars,controllerrevisions,ingresses"}, []string{"barworks", "-A", "-l", ofNamespace})
 	s.store(cluster1, []string{"configmaps,serviceaccounts,services,poddisruptionbudgets,deployments,daemonsets", "-l", api.LabelBar},
-		[]string{"appliedbars", "-l", ofNamespace})
+		[]string{"ingresses"}, []string{"appliedbars", "-l", ofNamespace})
 }
 
 func (s *storage) store(c *sandbox.Cluster, queries ...[]string) {

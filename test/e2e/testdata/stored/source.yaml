@@ -63,3 +63,14 @@ spec:
   clusterSelector: {matchLabels: {ring: canary}}
   resources:
   - {apiVersion: v1, kind: Service, metadata: {name: probe}, spec: {ports: [{port: 9100}]}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: shop, annotations: {example.com/timeout: "5"}}
+spec:
+  ingressClassName: barkeep
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - {path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}

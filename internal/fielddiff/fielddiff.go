@@ -1,5 +1,5 @@
-// Package changes lists the fields in which two JSON values differ.
-package changes
+// Package fielddiff lists the fields in which two JSON values differ.
+package fielddiff
 
 import (
 	"fmt"
