@@ -804,3 +804,136 @@ status:
     updated: 1
   reason: Healthy
   settledRevision: 5b3b733a53
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  annotations:
+    barkeep.dev/hash: 808f84e37040b94c
+    example.com/timeout: "5"
+  creationTimestamp: "2026-12-25T09:45:57Z"
+  generation: 1
+  labels:
+    barkeep.dev/ingress: shop
+  managedFields:
+  - apiVersion: networking.k8s.io/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          f:barkeep.dev/hash: {}
+          f:example.com/timeout: {}
+        f:labels:
+          f:barkeep.dev/ingress: {}
+      f:spec:
+        f:rules: {}
+    manager: barkeep
+    operation: Apply
+    time: "2026-12-25T09:45:57Z"
+  name: shop-barkeep
+  namespace: stored-v0-1-0
+  uid: eaf1ad98-8760-49b3-b221-83c87d9f7cec
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - backend:
+          service:
+            name: web
+            port:
+              number: 80
+        path: /
+        pathType: Prefix
+status:
+  loadBalancer: {}
+---
+apiVersion: barkeep.dev/v1alpha1
+kind: AppliedBar
+metadata:
+  creationTimestamp: "2026-12-25T09:45:57Z"
+  generation: 1
+  labels:
+    barkeep.dev/ingress: shop
+    barkeep.dev/namespace: stored-v0-1-0
+  managedFields:
+  - apiVersion: barkeep.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:labels:
+          .: {}
+          f:barkeep.dev/ingress: {}
+          f:barkeep.dev/namespace: {}
+      f:spec:
+        .: {}
+        f:hash: {}
+        f:issuedAt: {}
+        f:manifests: {}
+        f:source:
+          .: {}
+          f:kind: {}
+          f:name: {}
+          f:namespace: {}
+        f:state: {}
+    manager: barkeep
+    operation: Update
+    time: "2026-12-25T09:45:57Z"
+  - apiVersion: barkeep.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:status:
+        .: {}
+        f:hash: {}
+        f:inventory: {}
+        f:message: {}
+        f:observedGeneration: {}
+        f:outcome: {}
+        f:reason: {}
+    manager: barkeep
+    operation: Update
+    subresource: status
+    time: "2026-12-25T09:45:57Z"
+  name: ingress.stored-v0-1-0.shop
+  uid: 25d13b40-3c06-415d-936a-b626603cd7c6
+spec:
+  hash: ce7098f15bd380be
+  issuedAt: "2026-12-25T09:45:57.314508Z"
+  manifests:
+  - apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      annotations:
+        example.com/timeout: "5"
+      name: shop-barkeep
+      namespace: stored-v0-1-0
+    spec:
+      rules:
+      - host: shop.example.com
+        http:
+          paths:
+          - backend:
+              service:
+                name: web
+                port:
+                  number: 80
+            path: /
+            pathType: Prefix
+  source:
+    kind: Ingress
+    name: shop
+    namespace: stored-v0-1-0
+  state: Present
+status:
+  hash: ce7098f15bd380be
+  inventory:
+  - fieldsHash: 18853d634c0187af
+    generation: 1
+    hash: 808f84e37040b94c
+    kind: Ingress
+    name: shop-barkeep
+    uid: eaf1ad98-8760-49b3-b221-83c87d9f7cec
+  message: applied
+  observedGeneration: 1
+  outcome: Healthy
+  reason: Healthy

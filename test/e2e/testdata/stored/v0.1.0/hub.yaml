@@ -875,3 +875,145 @@ status:
     updated: 1
   reason: Healthy
   settledRevision: 5b3b733a53
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  annotations:
+    example.com/timeout: "5"
+  creationTimestamp: "2026-12-25T09:45:56Z"
+  finalizers:
+  - barkeep.dev/remove
+  generation: 1
+  managedFields:
+  - apiVersion: networking.k8s.io/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:finalizers:
+          .: {}
+          v:"barkeep.dev/remove": {}
+    manager: barkeep
+    operation: Update
+    time: "2026-12-25T09:45:56Z"
+  - apiVersion: networking.k8s.io/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          .: {}
+          f:example.com/timeout: {}
+      f:spec:
+        f:ingressClassName: {}
+        f:rules: {}
+    manager: kubectl-create
+    operation: Update
+    time: "2026-12-25T09:45:56Z"
+  name: shop
+  namespace: stored-v0-1-0
+  uid: 394c45a5-a555-4058-920f-4c9b85d8f2c7
+spec:
+  ingressClassName: barkeep
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - backend:
+          service:
+            name: web
+            port:
+              number: 80
+        path: /
+        pathType: Prefix
+status:
+  loadBalancer: {}
+---
+apiVersion: barkeep.dev/v1alpha1
+kind: BarWork
+metadata:
+  annotations:
+    barkeep.dev/sent-at: "2026-12-25T09:45:57.314508Z"
+    barkeep.dev/services: web
+  creationTimestamp: "2026-12-25T09:45:57Z"
+  generation: 1
+  labels:
+    barkeep.dev/ingress: shop
+    barkeep.dev/namespace: stored-v0-1-0
+  managedFields:
+  - apiVersion: barkeep.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          .: {}
+          f:barkeep.dev/sent-at: {}
+          f:barkeep.dev/services: {}
+        f:labels:
+          .: {}
+          f:barkeep.dev/ingress: {}
+          f:barkeep.dev/namespace: {}
+      f:spec:
+        .: {}
+        f:hash: {}
+        f:issuedAt: {}
+        f:manifests: {}
+        f:source:
+          .: {}
+          f:kind: {}
+          f:name: {}
+          f:namespace: {}
+        f:state: {}
+    manager: barkeep
+    operation: Update
+    time: "2026-12-25T09:45:57Z"
+  - apiVersion: barkeep.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:status:
+        .: {}
+        f:hash: {}
+        f:message: {}
+        f:observedGeneration: {}
+        f:outcome: {}
+        f:reason: {}
+    manager: barkeep-agent
+    operation: Update
+    subresource: status
+    time: "2026-12-25T09:45:57Z"
+  name: ingress.stored-v0-1-0.shop
+  namespace: cluster1
+  uid: 02aa195d-e1df-48ec-b900-772ccd51c0e9
+spec:
+  hash: ce7098f15bd380be
+  issuedAt: "2026-12-25T09:45:57.314508Z"
+  manifests:
+  - apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      annotations:
+        example.com/timeout: "5"
+      name: shop-barkeep
+      namespace: stored-v0-1-0
+    spec:
+      rules:
+      - host: shop.example.com
+        http:
+          paths:
+          - backend:
+              service:
+                name: web
+                port:
+                  number: 80
+            path: /
+            pathType: Prefix
+  source:
+    kind: Ingress
+    name: shop
+    namespace: stored-v0-1-0
+  state: Present
+status:
+  hash: ce7098f15bd380be
+  message: applied
+  observedGeneration: 1
+  outcome: Healthy
+  reason: Healthy
