@@ -2,6 +2,7 @@ package objects
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -26,7 +27,8 @@ func NewInventory(entries []api.InventoryEntry) Inventory {
 	return inv
 }
 
-func (inv Inventory) has(ref api.ObjectRef) bool {
+// Has reports whether an object has an entry.
+func (inv Inventory) Has(ref api.ObjectRef) bool {
 	_, found := inv.search(ref)
 	return found
 }
@@ -86,7 +88,7 @@ func enforced(spec *api.WorkSpec) []api.ObjectRef {
 // or nil if the one that it has will do.
 func Handover(applied *api.AppliedBar, next *api.WorkSpec) Inventory {
 	inv := NewInventory(applied.Status.Inventory)
-	unlisted := slices.DeleteFunc(enforced(&applied.Spec), inv.has)
+	unlisted := slices.DeleteFunc(enforced(&applied.Spec), inv.Has)
 	if len(unlisted) > 0 {
 		kept := enforced(next)
 		unlisted = slices.DeleteFunc(unlisted, func(ref api.ObjectRef) bool { return slices.Contains(kept, ref) })
@@ -98,6 +100,24 @@ func Handover(applied *api.AppliedBar, next *api.WorkSpec) Inventory {
 		inv.Put(api.InventoryEntry{ObjectRef: ref})
 	}
 	return inv
+}
+
+// DropUncreated takes out of an inventory what was handed over but never created. Otherwise the
+// inventory of a spec that cannot be applied would grow with every edit.
+func (c *Cluster) DropUncreated(ctx context.Context, source api.Source, inv *Inventory) error {
+	for _, entry := range slices.Clone(*inv) {
+		if entry.UID != "" {
+			continue
+		}
+		obj, err := c.get(ctx, source, entry.ObjectRef)
+		if err != nil {
+			return err
+		}
+		if obj == nil || !labelled(obj, source) {
+			inv.Drop(entry.ObjectRef)
+		}
+	}
+	return nil
 }
 
 // doomed returns the objects that an order deletes.

@@ -98,6 +98,9 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey, state 
 	if report.Outcome == api.OutcomeRemoved {
 		return time.Time{}, nil
 	}
+	if err == nil {
+		err = p.Cluster.DropUncreated(ctx, p.bar.Spec.Source, &p.inventory)
+	}
 	writeErr := p.record(ctx, report)
 	if p.unsure = err != nil || writeErr != nil; writeErr != nil {
 		return time.Time{}, errors.Join(err, writeErr)

@@ -41,10 +41,11 @@ func (u *unstored) over(bar *api.AppliedBar) objects.Inventory {
 }
 
 // canWait reports whether a status need not be stored yet: it has no news but that a spec has been
-// applied, and the stored one is plainly about an earlier spec.
-func canWait(status, stored *api.WorkStatus) bool {
-	return status.Outcome == api.OutcomeProgressing && status.Pods == nil &&
-		status.ObservedGeneration != stored.ObservedGeneration && status.Repairs == stored.Repairs
+// applied, and the stored one is plainly about an earlier spec. A deletion is news, which over would undo.
+func canWait(status, stored *api.AppliedBarStatus) bool {
+	deleted := func(entry api.InventoryEntry) bool { return !objects.Inventory(status.Inventory).Has(entry.ObjectRef) }
+	return status.Outcome == api.OutcomeProgressing && status.Pods == nil && status.ObservedGeneration != stored.ObservedGeneration &&
+		status.Repairs == stored.Repairs && !slices.ContainsFunc(stored.Inventory, deleted)
 }
 
 // record posts the pass's report, and stores it with the inventory if they differ from what is stored.
@@ -60,13 +61,13 @@ func (p *pass) record(ctx context.Context, report health.Report) error {
 		p.unstored = &unstored{uid: p.bar.UID, since: p.now}
 	}
 	p.unstored.inventory = p.inventory
-	if due := p.unstored.since.Add(storeDelay); canWait(&status, &before.WorkStatus) && p.now.Before(due) {
+	updated := p.bar.DeepCopy()
+	updated.Status = api.AppliedBarStatus{WorkStatus: status, Inventory: p.inventory}
+	// What has to be polled will not be overtaken soon.
+	if due := p.unstored.since.Add(storeDelay); !p.poll && p.now.Before(due) && canWait(&updated.Status, before) {
 		p.next = queue.Soonest(p.next, due)
 		return nil
 	}
-
-	updated := p.bar.DeepCopy()
-	updated.Status = api.AppliedBarStatus{WorkStatus: status, Inventory: p.inventory}
 	if !equality.Semantic.DeepEqual(&updated.Status, before) {
 		err := p.Cluster.Client.Status().Patch(ctx, updated, client.MergeFromWithOptions(p.bar, client.MergeFromWithOptimisticLock{}))
 		if p.applied.Wrote(updated, err) != nil {

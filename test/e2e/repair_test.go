@@ -269,6 +269,21 @@ func TestAnObjectThatMissedTheInventoryIsStillPruned(t *testing.T) {
 	e.Expect(e.podUIDs(cluster1)).To(Equal(pods))
 }
 
+func TestWhatWasNeverCreatedLeavesTheInventory(t *testing.T) {
+	e := shared(t)
+	e.runOn(picked+"replicas: 1", cluster1)
+	e.patch(cluster1, e.appliedBar("web"), "metadata: {annotations: {barkeep.dev/paused-until: '2999-01-01T00:00:00Z'}}")
+	e.waitProblem("web", api.ReasonPaused, "cluster1")
+	for i, name := range []string{"first", "second"} {
+		e.editBar("web", "resources: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: "+name+"}}]")
+		e.Eventually(func(g Gomega) {
+			status := reread(e, g, cluster1, e.appliedBar("web")).Status
+			g.Expect(status.ObservedGeneration).To(BeEquivalentTo(i + 2))
+			g.Expect(status.Inventory).To(HaveExactElements(HaveField("Kind", "Deployment")))
+		}).Should(Succeed())
+	}
+}
+
 func TestSomeoneElsesObjectIsReportedAndLeftAlone(t *testing.T) {
 	e := shared(t)
 	e.create(cluster2, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}})
