@@ -13,10 +13,10 @@ import (
 )
 
 // bulkFigures are those of the rows of bulk.
-type bulkFigures struct{ times, writes, memory figures }
+type bulkFigures struct{ times, summary, writes, memory figures }
 
 func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
-	f, names := bulkFigures{figures{}, figures{}, figures{}}, numbered("bulk", r.workloads)
+	f, names := bulkFigures{figures{}, figures{}, figures{}, figures{}}, numbered("bulk", r.workloads)
 	var err error
 	for _, c := range r.contenders() {
 		for run := 0; run < r.bulkRuns && err == nil && !f.times[c.role].Expired(); run++ {
@@ -32,6 +32,7 @@ func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
 		f.times.in(report.Row{
 			Title: fmt.Sprintf("%d workloads of zero replicas onto %d clusters, and reported by each", r.workloads, r.spokes), Unit: report.Seconds, MaxRatio: 0.5,
 		}),
+		f.summary.in(report.Row{Title: "The same, to every Bar's summary", Unit: report.Seconds}),
 		f.writes.in(report.Row{Title: "Hub writes per workload and cluster in that run", MaxRatio: 0.65}),
 		f.memory.in(report.Row{Title: fmt.Sprintf("Agent's anonymous memory with %d workloads", r.workloads), Unit: report.Bytes, MaxRatio: 0.6}),
 	}, err
@@ -51,6 +52,9 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 	r.progress("%s took %.1f s. %s", c.role, took.Value, costs())
 	if took.More {
 		return nil
+	}
+	if c.role == barkeep {
+		f.summary.add(c, c.elapsed(ctx, start, r.deadline, c.facts(summed, names...)...))
 	}
 	if err := c.settle(ctx, longRest, names...); err != nil || c.role == floor {
 		return err
