@@ -86,7 +86,7 @@ func describe(s *snapshot, p *plan, out work.Outcome) *summary.Input {
 	}
 	for name := range s.works {
 		if c := s.world.Clusters[name]; c != nil && !targeted[name] && !holds(c) {
-			in.Notes = append(in.Notes, orderRow(assess(c)))
+			in.Notes = append(in.Notes, assess(c).Ordered())
 		}
 	}
 	in.Stall, in.Wait = stall(s, p), wait(s, p, unsent.Len())
@@ -104,13 +104,6 @@ func targetRow(s *snapshot, p *plan, c *targets.Cluster, row summary.Row, unsent
 		return row.With(api.Pending, api.ReasonSendFailed, sendErr.Error())
 	case unsent && row.Compliance == api.Compliant:
 		return row.With(api.Pending, api.ReasonWaiting, "a change has not been sent yet")
-	}
-	return row
-}
-
-func orderRow(row summary.Row) summary.Row {
-	if row.Compliance == api.Unknown {
-		return row.With(api.Unknown, api.ReasonRemoving, "removal has been ordered; "+row.Message)
 	}
 	return row
 }

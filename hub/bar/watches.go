@@ -22,7 +22,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/targets"
-	"github.com/barkeep-dev/barkeep/hub/world"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 )
 
@@ -114,5 +114,5 @@ func addonChanged(before, after *addonv1alpha1.ManagedClusterAddOn) bool {
 }
 
 func podSecurityChanged(before, after *corev1.Namespace) bool {
-	return before.Labels[world.PodSecurityLabel] != after.Labels[world.PodSecurityLabel]
+	return before.Labels[kinds.PodSecurityLabel] != after.Labels[kinds.PodSecurityLabel]
 }

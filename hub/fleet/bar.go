@@ -15,7 +15,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
-const unobserved = "the hub has not seen the latest edit yet"
+const unobserved = "the hub has not reported on the latest edit yet"
 
 // Unobserved is the state of a Bar whose status is about an earlier edit.
 var Unobserved = Notice{api.ReasonProgressing, unobserved}

@@ -106,6 +106,12 @@ func TestAnEditThatTheHubHasNotSeenIsPending(t *testing.T) {
 	g.Expect(bar.Rows).To(HaveEach(HaveField("Compliance", api.Pending)))
 }
 
+func TestANewBarsRowsSpeakOfNoEarlierRevision(t *testing.T) {
+	in := healthy(2)
+	in.Bars[0].Status = api.BarStatus{ObservedGeneration: -1}
+	NewWithT(t).Expect(Build(in).Bars[0].Rows).To(HaveEach(And(HaveField("Compliance", api.Pending), HaveField("Message", unobserved))))
+}
+
 func TestATenantSeesTheClustersThatTheStatusNamesAndHowManyMore(t *testing.T) {
 	g, in := NewWithT(t), healthy(30)
 	crash(in, 12)

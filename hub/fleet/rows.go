@@ -76,10 +76,18 @@ func (b *Bar) addRows(bar *api.Bar, works work.Set, clusters map[string]*targets
 }
 
 func (t *table) assess(c *targets.Cluster, w *api.BarWork) *Row {
-	verdict := summary.Assess(c, w, t.bar.Status.Rollout.Revision)
+	revision := t.bar.Status.Rollout.Revision
+	if w != nil && len(t.bar.Status.Conditions) == 0 {
+		revision = w.Spec.Revision // A new Bar's first status comes after its BarWorks.
+	}
+	verdict := summary.Assess(c, w, revision)
+	ordered := w != nil && w.Spec.State != api.StatePresent && t.bar.DeletionTimestamp == nil
+	if ordered {
+		verdict = verdict.Ordered()
+	}
 	row := &Row{
 		Cluster: c.Name, Compliance: verdict.Compliance, Reason: verdict.Reason, Message: verdict.Message,
-		Counted: c.HasAddon, Ready: verdict.Healthy, Revision: verdict.Revision,
+		Counted: c.HasAddon && !ordered, Ready: verdict.Healthy, Revision: verdict.Revision,
 	}
 	if w == nil {
 		return row
@@ -87,11 +95,6 @@ func (t *table) assess(c *targets.Cluster, w *api.BarWork) *Row {
 	row.SentAt, row.Repairs, row.LastRepair = work.SentAt(w), w.Status.Repairs, w.Status.LastRepair
 	if report := summary.Report(w); report != nil && c.Connected {
 		row.Pods, row.Differences = report.Pods, report.Differences
-	}
-	if w.Spec.State != api.StatePresent && t.bar.DeletionTimestamp == nil {
-		if row.Counted = false; row.Compliance == api.Unknown {
-			row.Reason, row.Message = api.ReasonRemoving, "removal has been ordered; "+row.Message
-		}
 	}
 	return row
 }

@@ -65,6 +65,14 @@ func Assess(c *targets.Cluster, work *api.BarWork, revision string) Row {
 	}
 }
 
+// Ordered returns the row of a cluster that has an order to remove the Bar, which silence must not hide.
+func (r Row) Ordered() Row {
+	if r.Compliance == api.Unknown {
+		return r.With(api.Unknown, api.ReasonRemoving, "removal has been ordered; "+r.Message)
+	}
+	return r
+}
+
 // Severity orders compliance states: a worse one is greater.
 func Severity(c api.Compliance) int {
 	switch c {

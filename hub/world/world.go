@@ -18,10 +18,8 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
-
-// PodSecurityLabel holds the Pod Security level that a namespace enforces.
-const PodSecurityLabel = "pod-security.kubernetes.io/enforce"
 
 // Clusters returns every cluster by name. A cache needs an index of addons by metadata.name.
 func Clusters(ctx context.Context, reader client.Reader) (map[string]*targets.Cluster, error) {
@@ -85,7 +83,7 @@ func PodSecurity(ctx context.Context, reader client.Reader, namespace string) (s
 	if err := reader.Get(ctx, client.ObjectKey{Name: namespace}, &ns); err != nil {
 		return "", fmt.Errorf("reading namespace %s: %w", namespace, err)
 	}
-	return ns.Labels[PodSecurityLabel], nil
+	return ns.Labels[kinds.PodSecurityLabel], nil
 }
 
 // Dismantling reports whether one of Barkeep's CRDs is going or gone. Its objects are then deleted

@@ -6,6 +6,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// PodSecurityLabel holds the Pod Security level that a namespace enforces.
+const PodSecurityLabel = "pod-security.kubernetes.io/enforce"
+
 // Selector returns a workload's pod selector, or nil for any other object.
 func Selector(obj Object) *metav1.LabelSelector {
 	switch obj := obj.(type) {

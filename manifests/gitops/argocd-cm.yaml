@@ -13,7 +13,7 @@ data:
     end
     local ready = conditions.Ready
     if ready == nil or status.observedGeneration ~= obj.metadata.generation then
-      return {status = "Progressing", message = "the hub has not seen the latest edit yet"}
+      return {status = "Progressing", message = "the hub has not reported on the latest edit yet"}
     end
 
     local health = "Progressing"

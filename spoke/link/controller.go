@@ -104,7 +104,7 @@ func (r *reconciler) record(ctx context.Context, work *barWork, n *notes) (*answ
 	}
 
 	if applied == nil || !sameSpec(&applied.Spec, spec) {
-		if err := checkManifests(spec); err != nil && !order {
+		if _, err := objects.Parse(spec); err != nil && !order {
 			return unsupported(err), nil
 		}
 		if applied, err = r.write(ctx, applied, spec); err != nil {

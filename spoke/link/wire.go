@@ -10,7 +10,6 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
-	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
 // barWork is a BarWork with its spec undecoded. The hub may be much newer than the agent, and
@@ -68,12 +67,6 @@ func (w *barWork) decode() (*api.WorkSpec, error) {
 		return nil, fmt.Errorf("the BarWork of this source must be named %s", want)
 	}
 	return spec, nil
-}
-
-// checkManifests returns an error unless this release can apply all that a spec holds.
-func checkManifests(spec *api.WorkSpec) error {
-	_, err := objects.Parse(spec)
-	return err
 }
 
 func oneOf[T ~string](field string, value T, known ...T) error {

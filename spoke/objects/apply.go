@@ -173,7 +173,7 @@ func switchesToRecreate(m *Manifest, live kinds.Object) bool {
 
 func (c *Cluster) createNamespace(ctx context.Context, name, podSecurity string) error {
 	err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Labels: map[string]string{"pod-security.kubernetes.io/enforce": cmp.Or(podSecurity, "baseline")},
+		Name: name, Labels: map[string]string{kinds.PodSecurityLabel: cmp.Or(podSecurity, "baseline")},
 	}})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating namespace %s: %w", name, err)
