@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/text"
 	"github.com/barkeep-dev/barkeep/manifests"
 )
 
@@ -40,7 +39,11 @@ func (h *Hub) Uninstall(ctx context.Context, o UninstallOptions) ([]string, erro
 	if err := h.checkWasHub(ctx, objects); err != nil {
 		return nil, err
 	}
-	if err := h.checkBars(ctx, o); err != nil {
+	warning, err := h.checkBars(ctx, o)
+	if warning != "" {
+		h.say("%s", warning)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := h.stopPlacing(ctx); err != nil {
@@ -50,7 +53,7 @@ func (h *Hub) Uninstall(ctx context.Context, o UninstallOptions) ([]string, erro
 	if err != nil {
 		return abandoned, err
 	}
-	if err := h.checkBars(ctx, o); err != nil { // That may have taken minutes.
+	if _, err := h.checkBars(ctx, o); err != nil { // That may have taken minutes.
 		return abandoned, err
 	}
 
@@ -88,26 +91,6 @@ func (h *Hub) checkWasHub(ctx context.Context, objects []*unstructured.Unstructu
 		}
 	}
 	return notHub
-}
-
-// checkBars refuses to destroy Bars unasked. Those that are already being deleted do not count.
-func (h *Hub) checkBars(ctx context.Context, o UninstallOptions) error {
-	bars, err := h.listMetadata(ctx, api.GroupVersion.WithKind("Bar"))
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, bar := range bars {
-		if bar.DeletionTimestamp == nil {
-			names = append(names, bar.Namespace+"/"+bar.Name)
-		}
-	}
-	if len(names) == 0 || o.DeleteBars {
-		return nil
-	}
-	return fmt.Errorf("uninstalling would destroy %s (%s); their workloads would stay, except those with uninstallPolicy Delete\n"+
-		"  save them:    kubectl get bars.barkeep.dev --all-namespaces -o yaml > bars.yaml\n"+
-		"  then confirm: barkeep uninstall --yes", text.Count(len(names), "Bar"), text.Names(names))
 }
 
 // stopPlacing keeps OCM from putting back the addons that are about to be deleted.

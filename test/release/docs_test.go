@@ -15,7 +15,7 @@ import (
 
 const retryInterval = time.Second
 
-// installPage goes last, since it ends with Barkeep uninstalled.
+// installPage goes last, since it uninstalls Barkeep.
 const installPage = "docs/install.md"
 
 // premises set up what a page's reader has already, once, before the first command that begins so.
@@ -62,6 +62,7 @@ func (u *user) followTheDocs() {
 			}
 		}
 	}
+	u.must("kubectl apply -f manifests/examples/web.yaml") // A restored Bar can still be edited.
 	u.Expect(premises).To(BeEmpty(), "no command needs these any more")
 }
 
