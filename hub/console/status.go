@@ -44,6 +44,9 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	if empty := emptyStages(b); len(empty) > 0 {
 		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (passed with no soak or approval: check the clusterSelector)"})
 	}
+	if len(b.IdleOverrides) > 0 {
+		facts = append(facts, []string{"Idle overrides:", text.Names(b.IdleOverrides) + " (not among this Bar's clusters: check the spelling)"})
+	}
 	p.columns(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 
 	var rows [][]string

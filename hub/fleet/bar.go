@@ -35,6 +35,7 @@ func newBar(bar *api.Bar, works work.Set, clusters map[string]*targets.Cluster, 
 	if ready := observedReady(bar); ready != nil {
 		b.Observed, b.Ready, b.Reason, b.Message = true, ready.Status, ready.Reason, ready.Message
 		b.Stalled = meta.IsStatusConditionTrue(status.Conditions, api.ConditionStalled)
+		b.IdleOverrides = b.idleOverrides(bar.Spec.Overrides)
 	} else {
 		b.Compliance, b.Ready, b.Reason, b.Message = api.Pending, metav1.ConditionFalse, api.ReasonProgressing, unobserved
 		for i := range b.Rows {
@@ -46,6 +47,21 @@ func newBar(bar *api.Bar, works work.Set, clusters map[string]*targets.Cluster, 
 		b.doubt(stale)
 	}
 	return b
+}
+
+func (b *Bar) idleOverrides(overrides []api.Override) []string {
+	if b.Unlisted > 0 || len(b.Unplaced) > 0 {
+		return nil
+	}
+	var names []string
+	for i := range overrides {
+		for _, name := range overrides[i].Clusters {
+			if b.Row(name) == nil && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // observedReady returns the Ready condition, or nil while the status is about an earlier spec.

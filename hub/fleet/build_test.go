@@ -112,6 +112,14 @@ func TestANewBarsRowsSpeakOfNoEarlierRevision(t *testing.T) {
 	NewWithT(t).Expect(Build(in).Bars[0].Rows).To(HaveEach(And(HaveField("Compliance", api.Pending), HaveField("Message", unobserved))))
 }
 
+func TestAnOverrideForNoClusterOfTheBarsIsNamed(t *testing.T) {
+	g, in := NewWithT(t), healthy(2)
+	in.Bars[0].Spec.Overrides = []api.Override{{Clusters: []string{"c0001", "typo"}}, {Clusters: []string{"typo"}}}
+	g.Expect(Build(in).Bars[0].IdleOverrides).To(ConsistOf("typo"))
+	in.Works, in.Clusters = nil, nil
+	g.Expect(Build(in).Bars[0].IdleOverrides).To(BeEmpty(), "a tenant cannot tell")
+}
+
 func TestATenantSeesTheClustersThatTheStatusNamesAndHowManyMore(t *testing.T) {
 	g, in := NewWithT(t), healthy(30)
 	crash(in, 12)

@@ -103,6 +103,8 @@ type Bar struct {
 	Unlisted int `json:"unlisted,omitempty"`
 	// Unplaced are problems that hold for more clusters than Rows show. Count is how many more.
 	Unplaced []api.Problem `json:"unplaced,omitempty"`
+	// IdleOverrides are the names in overrides that are none of the Bar's clusters, if those are all known.
+	IdleOverrides []string `json:"idleOverrides,omitempty"`
 }
 
 // Rollout says which revision a Bar's clusters are being brought to.
