@@ -29,7 +29,8 @@ Workloads keep running, except those of Bars with uninstallPolicy Delete.`,
 			clusters := clusterNames(args)
 			return flags.run(cmd, func(ctx context.Context, hub *install.Hub) (string, any, error) {
 				abandoned, err := hub.Disable(ctx, clusters, flags.force(force))
-				return "Barkeep is disabled on " + text.Names(clusters) + "." + leftOn(abandoned), map[string][]string{"disabled": clusters, "abandoned": abandoned}, err
+				sentence := "Barkeep is disabled on " + text.Names(clusters) + ". Workloads run on, except those with uninstallPolicy Delete."
+				return sentence + leftOn(abandoned), map[string][]string{"disabled": clusters, "abandoned": abandoned}, err
 			})
 		},
 	}

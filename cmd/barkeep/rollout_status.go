@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/console"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/hub/request"
+	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 // unfinished is the exit status for a rollout that has neither succeeded nor failed.
@@ -30,7 +32,7 @@ func newRolloutStatusCommand(f *viewFlags) *cobra.Command {
 		Long: `Wait until every reachable cluster is healthy on the Bar's spec. A terminal shows progress by stage;
 a pipe gets a line for each change.
 
-The exit status is 0 if it is rolled out, 1 if it has failed or on an error, and 2 if it is unfinished.`,
+The exit status is 0 if it is rolled out, 1 if it has failed or been undone or on an error, and 2 if it is unfinished.`,
 		Example: `  # In a pipeline
   kubectl apply -f web.yaml && barkeep rollout status web --timeout 15m
 
@@ -64,6 +66,9 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case progress != nil && progress.Verdict == fleet.Succeeded:
 		return nil
+	case progress != nil && progress.Verdict == fleet.Failed && progress.Reason == api.ReasonRolledBack:
+		return fmt.Errorf("the spec is not what runs: the Bar is RolledBack to revision %s; `barkeep status %s` shows each cluster",
+			progress.Rollout.Revision, text.BarArgs(progress.Namespace, progress.Name))
 	case progress != nil && progress.Verdict == fleet.Failed:
 		return fmt.Errorf("the rollout has failed (%s): see `barkeep status %s --namespace %s`", progress.Reason, progress.Name, progress.Namespace)
 	case !o.watch:

@@ -260,9 +260,12 @@ func (p *planner) soak(s *stage) bool {
 	if p.reached(until) {
 		return true
 	}
-	until = latest(until, p.in.Calm)
+	why := ""
+	if until.Before(p.in.Calm) {
+		until, why = p.in.Calm, ", later than asked because the hub has just started or reconnected"
+	}
 	p.WaitingUntil = stamp(until)
-	return p.wait(api.ReasonSoaking, "stage %s is healthy%s and soaks until %s", s.Name, skipped(s), format(until))
+	return p.wait(api.ReasonSoaking, "stage %s is healthy%s and soaks until %s%s", s.Name, skipped(s), format(until), why)
 }
 
 // catchUp sends the revision to clusters that were skipped when their stage had its turn. One that

@@ -12,6 +12,20 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 )
 
+func TestASoakThatTheHubProlongsSaysWhy(t *testing.T) {
+	for calm, want := range map[time.Duration]bool{0: false, time.Minute: true} {
+		d := rollout.Plan(rollout.Input{
+			Spec:     &api.Rollout{Stages: []api.Stage{{Name: "all", Soak: &metav1.Duration{Duration: time.Second}}}},
+			State:    api.RolloutState{Revision: "new", LastGoodRevision: "old", StartedAt: &metav1.Time{Time: epoch}},
+			Clusters: []rollout.Cluster{{Name: "a", Holds: "new", Health: rollout.Healthy, Settled: true, Available: true, SentAt: epoch}},
+			Now:      epoch, Calm: epoch.Add(calm),
+		})
+		if d.Reason != api.ReasonSoaking || strings.Contains(d.Message, "the hub has just started") != want {
+			t.Errorf("calm in %s: %s: %s", calm, d.Reason, d.Message)
+		}
+	}
+}
+
 func TestPlan(t *testing.T) {
 	now := epoch.Add(time.Hour)
 	ago := func(d time.Duration) *metav1.Time { return &metav1.Time{Time: now.Add(-d)} }
