@@ -74,8 +74,8 @@ func TestTheDashboardLeadsFromRedToTheReasonAndTheLog(t *testing.T) {
 	b.do(chromedp.Evaluate[chromedp.Void](`document.body.classList.add('never-reloaded')`))
 
 	const markup = `<img/src=x><em>loud</em>`
-	e.editBar("web", "overrides: [{clusters: [cluster2], image: 'example.com/missing:"+markup+"'}]")
-	b.see(".cell.NonCompliant", Equal(api.ReasonImagePullBackOff))
+	e.editBar("web", "overrides: [{clusters: [cluster2], image: 'example.com/app:"+markup+"'}]")
+	b.see(".cell.NonCompliant", Equal(api.ReasonOverrideFailed))
 	b.see(".problems", ContainSubstring(markup))
 	b.see("main img, main em", BeEmpty())
 	e.editBar("web", "overrides: [{clusters: [cluster2], image: example.com/broken:1}]")
