@@ -38,5 +38,5 @@ func (h *Hub) checkBars(ctx context.Context, o UninstallOptions) (warning string
 	return warning, fmt.Errorf("uninstalling would destroy %s (%s); their workloads would stay, except those with uninstallPolicy Delete\n"+
 		"  save them:    kubectl get bars.barkeep.dev --all-namespaces -o yaml > bars.yaml\n"+
 		"  then confirm: barkeep uninstall --yes\n"+
-		"  to restore:   kubectl create -f bars.yaml", text.Count(len(all), "Bar"), text.Names(all))
+		"  to restore:   see \"Restore Bars\" in docs/install.md", text.Count(len(all), "Bar"), text.Names(all))
 }
