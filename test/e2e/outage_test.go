@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -170,13 +171,18 @@ func TestDeletingBarkeepsCRDsDeletesNoWorkload(t *testing.T) {
 	e := alone(t)
 	e.runOn(picked, cluster1, cluster2)
 	pods := e.podUIDs(cluster1)
+	crdOf := func(plural string) *apiextensionsv1.CustomResourceDefinition {
+		return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: plural + ".barkeep.dev"}}
+	}
 	// Each CRD comes back by plain `kubectl apply`, which keeps a copy of it in an annotation of limited size.
 	install := func(c *sandbox.Cluster, plural string) {
 		e.mustKubectl(c, "apply", "-f", "../../manifests/crds/barkeep.dev_"+plural+".yaml")
-		e.mustKubectl(c, "wait", "--for=condition=Established", "crd/"+plural+".barkeep.dev")
+		e.Eventually(func(g Gomega) bool { // `kubectl wait` fails while a new CRD's conditions are null.
+			return apihelpers.IsCRDConditionTrue(reread(e, g, c, crdOf(plural)), apiextensionsv1.Established)
+		}).Should(BeTrue())
 	}
 	remove := func(c *sandbox.Cluster, plural string) {
-		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: plural + ".barkeep.dev"}}
+		crd := crdOf(plural)
 		uid := reread(e, e, c, crd).UID
 		e.delete(c, crd)
 		e.Eventually(func() bool { // OCM may put it back at any time.
