@@ -47,6 +47,9 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	if len(b.IdleOverrides) > 0 {
 		facts = append(facts, []string{"Idle overrides:", text.Names(b.IdleOverrides) + " (not among this Bar's clusters: check the spelling)"})
 	}
+	if len(b.StrayPorts) > 0 {
+		facts = append(facts, []string{"Stray ports:", text.Names(b.StrayPorts) + " (declared by no container: check the targetPort)"})
+	}
 	p.columns(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 
 	var rows [][]string

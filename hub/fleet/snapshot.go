@@ -105,6 +105,8 @@ type Bar struct {
 	Unplaced []api.Problem `json:"unplaced,omitempty"`
 	// IdleOverrides are the names in overrides that are none of the Bar's clusters, if those are all known.
 	IdleOverrides []string `json:"idleOverrides,omitempty"`
+	// StrayPorts are the ports that its Services target and no container declares.
+	StrayPorts []string `json:"strayPorts,omitempty"`
 }
 
 // Rollout says which revision a Bar's clusters are being brought to.

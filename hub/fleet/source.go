@@ -171,7 +171,7 @@ func trim(obj runtime.Object) runtime.Object {
 	}
 	switch obj := obj.(type) {
 	case *api.Bar:
-		obj.Annotations, obj.Spec.Resources, obj.Spec.Overrides = nil, nil, nil
+		obj.Annotations = nil
 	case *networkingv1.Ingress:
 		obj.Spec.Rules, obj.Spec.TLS = nil, nil
 	case *api.BarWork:

@@ -123,7 +123,7 @@ func (c companion) object(namespace string, selector *metav1.LabelSelector) (Obj
 	fields["metadata"] = metav1.ObjectMeta{Name: c.ref.Name, Namespace: namespace, Labels: typed.GetLabels(), Annotations: typed.GetAnnotations()}
 	switch typed := typed.(type) {
 	case *corev1.Service:
-		if len(typed.Spec.Selector) == 0 && typed.Spec.Type != corev1.ServiceTypeExternalName {
+		if takesSelector(typed) {
 			if len(selector.MatchExpressions) > 0 {
 				return Object{}, errors.New("a Service cannot take the matchExpressions of the workload's selector: give it spec.selector")
 			}
@@ -135,6 +135,10 @@ func (c companion) object(namespace string, selector *metav1.LabelSelector) (Obj
 		}
 	}
 	return Object{ObjectRef: c.ref, JSON: canonical.JSON(fields)}, nil
+}
+
+func takesSelector(service *corev1.Service) bool {
+	return len(service.Spec.Selector) == 0 && service.Spec.Type != corev1.ServiceTypeExternalName
 }
 
 func setSelector(fields map[string]any, selector any) {

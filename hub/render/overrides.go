@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,6 +30,22 @@ func matchers(overrides []api.Override) []matcher {
 		names := sets.New(o.Clusters...)
 		all[i] = func(cluster string, clusterLabels map[string]string) bool {
 			return names.Has(cluster) || selector.Matches(labels.Set(clusterLabels))
+		}
+	}
+	return all
+}
+
+// pods returns the template's pod, if there is one, and what each override merges into it.
+func pods(template *corev1.PodTemplateSpec, overrides []api.Override) []*corev1.PodSpec {
+	var all []*corev1.PodSpec
+	if template != nil {
+		all = append(all, &template.Spec)
+	}
+	for _, o := range overrides {
+		if o.Template != nil {
+			var patch corev1.PodTemplateSpec
+			_ = json.Unmarshal(o.Template.Raw, &patch) // A bad patch is reported where it applies.
+			all = append(all, &patch.Spec)
 		}
 	}
 	return all

@@ -3,7 +3,6 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,20 +80,10 @@ func (r *Revision) Hash() string { return canonical.Hash(r)[:10] }
 
 // ConfigMapRefs returns the ConfigMaps that pods refer to on any cluster, less those in resources.
 func (r *Revision) ConfigMapRefs() sets.Set[string] {
-	templates := []*corev1.PodTemplateSpec{r.Template}
-	for _, o := range r.Overrides {
-		if o.Template != nil {
-			patch := &corev1.PodTemplateSpec{}
-			_ = json.Unmarshal(o.Template.Raw, patch) // A bad patch is reported where it applies.
-			templates = append(templates, patch)
-		}
-	}
 	refs := sets.New[string]()
-	for _, template := range templates {
-		if template != nil {
-			for _, name := range kinds.ConfigMapRefs(&template.Spec) {
-				refs.Insert(*name)
-			}
+	for _, pod := range pods(r.Template, r.Overrides) {
+		for _, name := range kinds.ConfigMapRefs(pod) {
+			refs.Insert(*name)
 		}
 	}
 	for _, manifest := range r.Resources {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -57,6 +58,23 @@ overrides:
 	e.label("", cluster2)
 	e.waitReady("web", 3)
 	e.Expect(e.podUIDs(cluster2)).To(Equal(pods))
+}
+
+func TestLikelyTyposThatBreakNoPodArePointedOut(t *testing.T) {
+	e := shared(t)
+	e.label("in", cluster1)
+	manifest := barManifest("web", `clusterSelector: {matchLabels: {$NS: in}}
+template: {spec: {containers: [{name: web, image: "nginx:1.27", ports: [{name: http, containerPort: 80}]}]}}
+resources: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, targetPort: htpp}]}}]
+overrides: [{clusters: [clutser1], replicas: 2}]`)
+	e.Expect(e.pipe(manifest, "diff", "-f", "-").stdout).To(ContainSubstring("no container declares port htpp of Service web"))
+	e.kubectlApply(hub, manifest)
+	e.waitReady("web", 1)
+	e.Expect(e.barkeep("status", "web")).To(And(MatchRegexp("Idle overrides: +clutser1 "), MatchRegexp("Stray ports: +htpp of Service web ")))
+
+	e.kubectlApply(hub, strings.NewReplacer("htpp", "http", "clutser1", "cluster1").Replace(manifest))
+	e.waitReady("web", 1)
+	e.Expect(e.barkeep("status", "web")).NotTo(MatchRegexp("Idle overrides|Stray ports"))
 }
 
 // configured refers to a ConfigMap in each way that a pod can, and to one that is not synced.
