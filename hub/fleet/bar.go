@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
@@ -29,7 +28,7 @@ func newBar(bar *api.Bar, works work.Set, clusters map[string]*targets.Cluster, 
 		WorkloadKind: cmp.Or(bar.Spec.WorkloadKind, api.Deployment), Images: Images(bar.Spec.Image, bar.Spec.Template),
 		Inform: bar.Spec.RemediationAction == api.Inform, Suspended: bar.Spec.Suspend, Deleting: bar.DeletionTimestamp != nil,
 		Compliance: status.Compliant, Counts: ptr.Deref(status.Clusters, api.ClusterCounts{}),
-		Problems: status.Problems, HeldRemovals: status.HeldRemovals, StrayPorts: render.StrayPorts(&bar.Spec),
+		Problems: status.Problems, HeldRemovals: status.HeldRemovals,
 		Order: (&api.WorkSpec{RemediationAction: bar.Spec.RemediationAction}).Order(bar.Spec.DeletionPolicy),
 	}
 	b.addRows(bar, works, clusters)

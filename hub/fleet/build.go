@@ -59,7 +59,9 @@ func Build(in *Input) *Snapshot {
 	}
 	for i := range in.Bars {
 		source := api.Source{Kind: api.SourceBar, Namespace: in.Bars[i].Namespace, Name: in.Bars[i].Name}
-		s.Bars = append(s.Bars, newBar(&in.Bars[i], works[source], clusters, s.Stale))
+		b := newBar(&in.Bars[i], works[source], clusters, s.Stale)
+		b.StrayPorts = render.StrayPorts(&in.Bars[i])
+		s.Bars = append(s.Bars, b)
 		delete(works, source)
 	}
 	for i := range in.Ingresses {

@@ -45,7 +45,7 @@ func (e *edit) preview() (Bar, error) {
 	if hash := e.revision.Hash(); hash == e.after.Status.Rollout.BlockedRevision {
 		out.notef("revision %s is blocked, and is not sent until `barkeep rollout retry %s`", hash, text.BarArgs(out.Namespace, out.Name))
 	}
-	if stray := render.StrayPorts(&e.after.Spec); len(stray) > 0 {
+	if stray := render.StrayPorts(e.after); len(stray) > 0 {
 		out.notef("no container declares port %s: check the targetPort", text.Names(stray))
 	}
 	renderer := render.NewRenderer(e.after, aim, "")

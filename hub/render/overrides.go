@@ -35,8 +35,8 @@ func matchers(overrides []api.Override) []matcher {
 	return all
 }
 
-// pods returns the template's pod, if there is one, and what each override merges into it.
-func pods(template *corev1.PodTemplateSpec, overrides []api.Override) []*corev1.PodSpec {
+// podSpecs returns the template's pod, if there is one, and what each override merges into it.
+func podSpecs(template *corev1.PodTemplateSpec, overrides []api.Override) []*corev1.PodSpec {
 	var all []*corev1.PodSpec
 	if template != nil {
 		all = append(all, &template.Spec)

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
@@ -16,60 +16,85 @@ import (
 
 // StrayPorts describes the ports that Services target on the Bar's pods and that no container
 // declares. They are likely typos but no errors: a process may listen on a number that it does not
-// declare, and an injected sidecar may bring a name. A Service that an override patches is passed over.
-func StrayPorts(spec *api.BarSpec) []string {
-	var declared []corev1.ContainerPort
-	for _, pod := range pods(spec.Template, spec.Overrides) {
-		for _, c := range kinds.Containers(pod) {
-			declared = append(declared, c.Ports...)
+// declare, and an injected sidecar may bring a name.
+func StrayPorts(bar *api.Bar) []string {
+	services := servicesIn(bar.Spec.Resources)
+	if len(services) == 0 {
+		return nil
+	}
+	rewired := sets.New[string]()
+	for i := range bar.Spec.Overrides {
+		for _, patch := range servicesIn(bar.Spec.Overrides[i].Resources) {
+			if len(patch.Spec.Ports)+len(patch.Spec.Selector) > 0 {
+				rewired.Insert(patch.Name)
+			}
 		}
 	}
-	var stray []string
-	for _, manifest := range spec.Resources {
-		var service corev1.Service
-		if json.Unmarshal(manifest.Raw, &service) != nil || service.Kind != kinds.Service ||
-			!fronts(&service, spec) || patched(spec.Overrides, api.ObjectRef{Kind: kinds.Service, Name: service.Name}) {
+	declared, stray := declaredPorts(&bar.Spec), sets.New[string]()
+	for _, service := range services {
+		if rewired.Has(service.Name) || !fronts(service, bar) {
 			continue
 		}
 		for _, port := range service.Spec.Ports {
-			if target := cmp.Or(port.TargetPort, intstr.FromInt32(port.Port)); misses(target, declared) {
-				stray = append(stray, fmt.Sprintf("%s of Service %s", target.String(), service.Name))
+			target := port.TargetPort
+			if target.IntVal == 0 && target.StrVal == "" {
+				target = intstr.FromInt32(port.Port)
+			}
+			if declared.lack(target) {
+				stray.Insert(fmt.Sprintf("%s of Service %s", target.String(), service.Name))
 			}
 		}
 	}
-	return slices.Compact(stray)
+	return sets.List(stray)
+}
+
+// servicesIn returns the Services among manifests. Rendering reports those that do not decode.
+func servicesIn(manifests []api.Manifest) []*corev1.Service {
+	var services []*corev1.Service
+	for _, manifest := range manifests {
+		service := &corev1.Service{}
+		if json.Unmarshal(manifest.Raw, service) == nil && service.Kind == kinds.Service {
+			services = append(services, service)
+		}
+	}
+	return services
 }
 
 // fronts reports whether a Service selects the Bar's pods.
-func fronts(service *corev1.Service, spec *api.BarSpec) bool {
+func fronts(service *corev1.Service, bar *api.Bar) bool {
 	if len(service.Spec.Selector) == 0 {
 		return takesSelector(service)
 	}
-	podLabels := spec.Labels
+	own := bar.Spec.Labels
+	if bar.Spec.Template != nil {
+		own = bar.Spec.Template.Labels
+	}
+	podLabels := labels.Merge(podSelector(bar.Name, bar.Spec.Selector).MatchLabels, own)
+	return labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(podLabels)
+}
+
+// ports are what a Bar's containers declare on any cluster.
+type ports struct {
+	declared sets.Set[intstr.IntOrString]
+	// partial is true if a container declares none, and so may listen on any number.
+	partial bool
+}
+
+func declaredPorts(spec *api.BarSpec) ports {
+	p := ports{declared: sets.New[intstr.IntOrString](), partial: spec.Template == nil}
 	if spec.Template != nil {
-		podLabels = spec.Template.Labels
+		p.partial = slices.ContainsFunc(spec.Template.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) == 0 })
 	}
-	if spec.Selector != nil {
-		podLabels = labels.Merge(spec.Selector.MatchLabels, podLabels)
-	}
-	return labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(podLabels))
-}
-
-// misses gives any number the benefit of the doubt where no port is declared at all.
-func misses(target intstr.IntOrString, declared []corev1.ContainerPort) bool {
-	if target.Type == intstr.String {
-		return !slices.ContainsFunc(declared, func(p corev1.ContainerPort) bool { return p.Name == target.StrVal })
-	}
-	return len(declared) > 0 && !slices.ContainsFunc(declared, func(p corev1.ContainerPort) bool { return p.ContainerPort == target.IntVal })
-}
-
-func patched(overrides []api.Override, ref api.ObjectRef) bool {
-	for i := range overrides {
-		for _, patch := range overrides[i].Resources {
-			if other, err := refOf(patch.Raw); err == nil && other == ref {
-				return true
+	for _, pod := range podSpecs(spec.Template, spec.Overrides) {
+		for _, c := range kinds.Containers(pod) {
+			for _, port := range c.Ports {
+				p.declared.Insert(intstr.FromString(port.Name), intstr.FromInt32(port.ContainerPort))
 			}
 		}
 	}
-	return false
+	return p
+}
+
+func (p ports) lack(target intstr.IntOrString) bool {
+	return !p.declared.Has(target) && (target.Type == intstr.String || !p.partial)
 }

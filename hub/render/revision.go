@@ -81,7 +81,7 @@ func (r *Revision) Hash() string { return canonical.Hash(r)[:10] }
 // ConfigMapRefs returns the ConfigMaps that pods refer to on any cluster, less those in resources.
 func (r *Revision) ConfigMapRefs() sets.Set[string] {
 	refs := sets.New[string]()
-	for _, pod := range pods(r.Template, r.Overrides) {
+	for _, pod := range podSpecs(r.Template, r.Overrides) {
 		for _, name := range kinds.ConfigMapRefs(pod) {
 			refs.Insert(*name)
 		}

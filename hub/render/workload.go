@@ -32,14 +32,12 @@ func newWorkload(bar *api.Bar, r *Revision) (*workload, error) {
 	w := &workload{
 		meta:     metav1.ObjectMeta{Name: bar.Name, Namespace: bar.Namespace, Labels: r.Labels, Annotations: r.Annotations},
 		revision: r,
-		selector: r.Selector,
+		selector: podSelector(bar.Name, r.Selector),
 	}
 	if err := cmp.Or(validateMeta(&w.meta, "spec"), validateSelector(r.Selector, "spec.selector")); err != nil {
 		return nil, err
 	}
-	if r.Selector == nil {
-		w.selector = &metav1.LabelSelector{MatchLabels: map[string]string{api.LabelBar: bar.Name}}
-	} else if len(r.Selector.MatchLabels)+len(r.Selector.MatchExpressions) == 0 {
+	if len(w.selector.MatchLabels)+len(w.selector.MatchExpressions) == 0 {
 		return nil, errors.New("spec.selector is empty: give it labels, or leave it out")
 	}
 
@@ -62,6 +60,11 @@ func newWorkload(bar *api.Bar, r *Revision) (*workload, error) {
 	var err error
 	w.companions, err = newCompanions(r.Resources)
 	return w, err
+}
+
+// podSelector returns a Bar's selector, or the default for one that has none.
+func podSelector(bar string, selector *metav1.LabelSelector) *metav1.LabelSelector {
+	return cmp.Or(selector, &metav1.LabelSelector{MatchLabels: map[string]string{api.LabelBar: bar}})
 }
 
 func (w *workload) find(name string) *corev1.Container {
