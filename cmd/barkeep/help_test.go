@@ -43,6 +43,8 @@ func TestThePluginNamesItselfAsItIsTyped(t *testing.T) {
 func TestAMistypedCommandGetsASuggestion(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(output(t, "barkeep stauts")).To(ContainSubstring("status"))
+	g.Expect(output(t, "barkeep undo web")).To(ContainSubstring("rollout"))
+	g.Expect(output(t, "barkeep rollout rollback web")).To(ContainSubstring("did you mean `barkeep rollout undo`?"))
 	g.Expect(output(t, "barkeep rollout histroy web")).To(ContainSubstring("did you mean `barkeep rollout history`?"))
 	g.Expect(output(t, "barkeep agent predelete")).To(ContainSubstring("did you mean `barkeep agent pre-delete`?"))
 	g.Expect(output(t, "barkeep rollout web")).To(ContainSubstring("see `barkeep rollout --help`"))

@@ -22,8 +22,9 @@ func newRolloutCommand() *cobra.Command {
 		Long:  "Follow, approve, retry or undo a Bar's rollout. None of these edits the spec, so a GitOps tool has nothing to revert.",
 		Example: `  barkeep rollout status web
   barkeep rollout undo web`,
-		Args: onlySubcommands,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SuggestFor: []string{"rollback", "undo", "approve", "retry", "history"},
+		Args:       onlySubcommands,
+		RunE:       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	f := addViewFlags(cmd)
 	cmd.AddCommand(newRolloutStatusCommand(f), newHistoryCommand(f), newApproveCommand(f), newRetryCommand(f), newUndoCommand(f))
@@ -91,8 +92,9 @@ func newRetryCommand(f *viewFlags) *cobra.Command {
 func newUndoCommand(f *viewFlags) *cobra.Command {
 	var to string
 	cmd := &cobra.Command{
-		Use:   "undo BAR",
-		Short: "Return every cluster to an earlier revision",
+		Use:        "undo BAR",
+		SuggestFor: []string{"rollback"},
+		Short:      "Return every cluster to an earlier revision",
 		Long: `Return every cluster at once to an earlier revision, with its config and companions, and block the
 one in the spec. The Bar is Stalled until you change the spec or retry. It needs no spec.rollout.`,
 		Example: `  # Back to the last revision that was rolled out in full

@@ -41,7 +41,7 @@ func sample(suffix string) *fleet.Snapshot {
 		name := fmt.Sprint("edge-", i)
 		s.Clusters = append(s.Clusters, fleet.Cluster{Name: name, Connected: true, AgentVersion: "v0.1.0" + suffix, LastHeard: now})
 		web.Rows = append(web.Rows, fleet.Row{
-			Cluster: name, Compliance: api.Compliant, Reason: api.ReasonHealthy, Revision: "bbbbbbbbbb", Stage: "prod", Pods: &api.PodCounts{Desired: 2, Available: 2},
+			Cluster: name, Compliance: api.Compliant, Reason: api.ReasonHealthy, Revision: "bbbbbbbbbb", Stage: "prod", Pods: &api.PodCounts{Desired: 2, Updated: 2, Available: 2},
 		})
 	}
 	web.Rows[0].Stage = "canary"
@@ -153,7 +153,16 @@ func TestAStageWithNoClusterIsPointedOut(t *testing.T) {
 func TestOldPodsBesideAFailureAreExplained(t *testing.T) {
 	g, s := NewWithT(t), sample("")
 	web := &s.Bars[0]
-	g.Expect(Bar(s, web, Style{})).NotTo(ContainSubstring("Old ones serve"))
-	web.Rows[5].Pods = &api.PodCounts{Desired: 2, Updated: 1, Available: 2}
-	g.Expect(Bar(s, web, Style{})).To(ContainSubstring("Old ones serve"))
+	g.Expect(Bar(s, web, Style{})).NotTo(ContainSubstring("old ones"))
+	for _, pods := range []api.PodCounts{{Desired: 1, Updated: 1, Available: 1}, {Desired: 3, Updated: 1, Available: 2}} {
+		web.Rows[5].Pods = &pods
+		g.Expect(Bar(s, web, Style{})).To(ContainSubstring("old ones"))
+	}
+}
+
+func TestASilentAgentsTimeIsGivenOnce(t *testing.T) {
+	s := sample("")
+	c := s.Cluster("edge-6")
+	c.Message = "not heard from since " + timestamp(c.LastHeard)
+	NewWithT(t).Expect(strings.Count(Fleet(s, Style{}), timestamp(c.LastHeard))).To(Equal(1))
 }

@@ -42,7 +42,7 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		facts = append(facts, []string{"Held:", fmt.Sprintf("removal from %s waits for `barkeep prune %s`", text.NamesOf(held.Clusters, int(held.Count)), text.BarArgs(b.Namespace, b.Name))})
 	}
 	if empty := emptyStages(b); len(empty) > 0 {
-		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (passed with no soak or approval: check the clusterSelector)"})
+		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (no cluster counts there, so no soak or approval: check the selectors and their order)"})
 	}
 	if len(b.IdleOverrides) > 0 {
 		facts = append(facts, []string{"Idle overrides:", text.Names(b.IdleOverrides) + " (not among this Bar's clusters: check the spelling)"})
@@ -62,7 +62,7 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	p.table([]string{"CLUSTERS", "STAGE", "COMPLIANCE", "PODS", "REVISION", "STATUS"}, rows)
 	if !b.Inform && slices.ContainsFunc(b.Rows, servesOldPods) {
 		p.gap()
-		p.line("PODS counts the available pods of any revision. Old ones serve until new ones are ready.")
+		p.line("PODS counts the available pods of any revision, so they may be old ones.")
 	}
 	if b.Unlisted > 0 {
 		p.gap()
@@ -71,9 +71,10 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	return p.String()
 }
 
-// servesOldPods reports whether a cluster has all its pods available though the workload fails.
+// servesOldPods reports whether a failing cluster has available pods that may be of an earlier revision.
 func servesOldPods(row fleet.Row) bool {
-	return row.Compliance == api.NonCompliant && row.Pods != nil && row.Pods.Desired > 0 && row.Pods.Available >= row.Pods.Desired
+	pods := row.Pods
+	return row.Compliance == api.NonCompliant && pods != nil && pods.Available > 0 && (pods.Available >= pods.Desired || pods.Updated < pods.Desired)
 }
 
 // emptyStages names the stages that have no cluster, if every cluster is known.
@@ -153,7 +154,7 @@ func clusterRow(s *fleet.Snapshot, like []fleet.Row) []string {
 }
 
 func lastHeard(c *fleet.Cluster) string {
-	if c == nil || c.Reason != api.ReasonAgentSilent || c.LastHeard.IsZero() {
+	if c == nil || c.Reason != api.ReasonAgentSilent || c.LastHeard.IsZero() || strings.Contains(c.Message, timestamp(c.LastHeard)) {
 		return ""
 	}
 	return " (last heard " + timestamp(c.LastHeard) + ")"

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/text"
@@ -30,7 +31,7 @@ func (h *Hub) bars(ctx context.Context) (all, blocked []string, err error) {
 func (h *Hub) checkBars(ctx context.Context, o UninstallOptions) (warning string, err error) {
 	all, blocked, err := h.bars(ctx)
 	if len(blocked) > 0 {
-		warning = fmt.Sprintf("The spec of %s is rolled back or halted. Correct it before you restore it, or it is tried again with no revision to go back to.", text.Names(blocked))
+		warning = fmt.Sprintf("Rolled back or halted: %s. Correct each spec before you restore it, or it is tried again with no revision to go back to.", strings.Join(blocked, ", "))
 	}
 	if err != nil || len(all) == 0 || o.DeleteBars {
 		return warning, err

@@ -18,6 +18,7 @@ func TestUninstallWarnsOfASpecThatWasRolledBack(t *testing.T) {
 		return b
 	}
 	g := NewWithT(t)
-	h := &Hub{Client: fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(bar("new", "", ""), bar("mended", "b", "a"), bar("bad", "a", "a")).Build()}
-	g.Expect(h.checkBars(t.Context(), UninstallOptions{DeleteBars: true})).To(HavePrefix("The spec of shop/bad is rolled back"))
+	h := &Hub{Client: fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(bar("new", "", ""), bar("mended", "b", "a"),
+		bar("bad1", "a", "a"), bar("bad2", "a", "a"), bar("bad3", "a", "a"), bar("bad4", "a", "a")).Build()}
+	g.Expect(h.checkBars(t.Context(), UninstallOptions{DeleteBars: true})).To(HavePrefix("Rolled back or halted: shop/bad1, shop/bad2, shop/bad3, shop/bad4. "))
 }

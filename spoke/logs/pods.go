@@ -100,7 +100,7 @@ func narrow(pods []corev1.Pod, spec *api.LogRequestSpec) ([]corev1.Pod, error) {
 	case spec.Container != "" && !containers.Has(spec.Container):
 		return nil, refusal(fmt.Sprintf("there is no container %q: use one of %s", spec.Container, text.Names(sets.List(containers))))
 	}
-	return nil, refusal("there is no previous run: the container has not restarted. A rollback removes the pods that crashed; onFailure: Halt keeps them")
+	return nil, refusal("there is no previous run: the container has not restarted. If the Bar was rolled back, the pods that crashed are gone; onFailure: Halt keeps them")
 }
 
 func containerNames(pod *corev1.Pod) []string {

@@ -264,7 +264,7 @@ func TestAnOfflineClusterIsSkippedButAnOfflineCanaryIsNoPass(t *testing.T) {
 	e.waitReady("gated", 3)
 	cluster1.Partition()
 	e.waitProblem("web", api.ReasonAgentSilent, "cluster1")
-	e.Expect(e.barkeep("status", "web")).To(MatchRegexp(`cluster1 +Unknown .*last heard`))
+	e.Expect(e.barkeep("status", "web")).To(MatchRegexp(`cluster1 +Unknown .*heard from since`))
 
 	e.editBar("gated", "image: nginx:1.28\n"+stages("", ""))
 	e.editBar("web", "image: nginx:1.28\nrollout: {maxConcurrent: 1}")
