@@ -18,6 +18,17 @@ import (
 // completionTimeout bounds each request that a Tab waits for.
 const completionTimeout = "5s"
 
+// addCompletionCommand adds cobra's own, which unaided answers an unknown shell with help and success.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.Example = "  source <(barkeep completion bash)"
+			cmd.Args, cmd.RunE = onlySubcommands, showHelp
+		}
+	}
+}
+
 // addCompletions completes the connection flags of a command, and the Bars or clusters in its usage line.
 func (f kubeFlags) addCompletions(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {

@@ -47,5 +47,6 @@ func TestAMistypedCommandGetsASuggestion(t *testing.T) {
 	g.Expect(output(t, "barkeep rollout rollback web")).To(ContainSubstring("did you mean `barkeep rollout undo`?"))
 	g.Expect(output(t, "barkeep rollout histroy web")).To(ContainSubstring("did you mean `barkeep rollout history`?"))
 	g.Expect(output(t, "barkeep agent predelete")).To(ContainSubstring("did you mean `barkeep agent pre-delete`?"))
+	g.Expect(output(t, "barkeep completion bsh")).To(ContainSubstring("did you mean `barkeep completion bash`?"))
 	g.Expect(output(t, "barkeep rollout web")).To(ContainSubstring("see `barkeep rollout --help`"))
 }

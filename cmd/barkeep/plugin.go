@@ -26,6 +26,7 @@ func invoke(root *cobra.Command, argv []string) (reword func(string) string) {
 	case pluginProgram:
 		reword = becomePlugin(root)
 	default:
+		addCompletionCommand(root)
 		reword = func(s string) string { return s }
 	}
 	root.SetArgs(args)

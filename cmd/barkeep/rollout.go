@@ -24,7 +24,7 @@ func newRolloutCommand() *cobra.Command {
   barkeep rollout undo web`,
 		SuggestFor: []string{"rollback", "undo", "approve", "retry", "history"},
 		Args:       onlySubcommands,
-		RunE:       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:       showHelp,
 	}
 	f := addViewFlags(cmd)
 	cmd.AddCommand(newRolloutStatusCommand(f), newHistoryCommand(f), newApproveCommand(f), newRetryCommand(f), newUndoCommand(f))

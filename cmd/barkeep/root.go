@@ -44,6 +44,9 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	return root
 }
 
+// showHelp runs a command that only groups others. Cobra checks no arguments of one that cannot run.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
 // onlySubcommands refuses any argument, and suggests what it may have been meant as. Cobra does so only at the root.
 func onlySubcommands(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
