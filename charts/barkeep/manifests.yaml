@@ -5,6 +5,76 @@ objects:
 - apiVersion: apiextensions.k8s.io/v1
   kind: CustomResourceDefinition
   metadata:
+    name: baragents.barkeep.dev
+  spec:
+    group: barkeep.dev
+    names:
+      categories:
+      - barkeep
+      kind: BarAgent
+      listKind: BarAgentList
+      plural: baragents
+      singular: baragent
+    scope: Namespaced
+    versions:
+    - additionalPrinterColumns:
+      - jsonPath: .status.version
+        name: Version
+        type: string
+      - jsonPath: .status.features
+        name: Features
+        type: string
+      - jsonPath: .metadata.creationTimestamp
+        name: Age
+        type: date
+      name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          description: BarAgent says what a cluster's agent can do. It lives on the
+            hub, in that cluster's namespace, under the name barkeep. The hub creates
+            it, and only that agent writes its status.
+          properties:
+            apiVersion:
+              description: 'APIVersion defines the versioned schema of this representation
+                of an object. Servers should convert recognized schemas to the latest
+                internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
+              type: string
+            kind:
+              description: 'Kind is a string value representing the REST resource
+                this object represents. Servers may infer this from the endpoint the
+                client submits requests to. Cannot be updated. In CamelCase. More
+                info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
+              type: string
+            metadata:
+              type: object
+            status:
+              description: status is the agent's own account of itself. An agent of
+                release 0.1 leaves it empty.
+              properties:
+                features:
+                  description: features are what the agent can read in a BarWork,
+                    beyond what release 0.1 could.
+                  items:
+                    description: Feature names something in a BarWork that not every
+                      agent can read.
+                    maxLength: 64
+                    type: string
+                  maxItems: 64
+                  type: array
+                  x-kubernetes-list-type: set
+                version:
+                  description: version is the agent's version.
+                  maxLength: 128
+                  type: string
+              type: object
+          type: object
+      served: true
+      storage: true
+      subresources:
+        status: {}
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
     name: bars.barkeep.dev
   spec:
     group: barkeep.dev
@@ -138,6 +208,14 @@ objects:
                   enum:
                   - Delete
                   - Keep
+                  type: string
+                driftPolicy:
+                  description: 'driftPolicy says what to do with fields that others
+                    add to the Bar''s objects on a cluster: Declared (the default)
+                    lets them stand and reports them, Exact removes them.'
+                  enum:
+                  - Declared
+                  - Exact
                   type: string
                 image:
                   description: 'image is the short form: a pod with one container
@@ -4989,6 +5067,28 @@ objects:
                   - count
                   - token
                   type: object
+                notices:
+                  description: notices are what a person should know, though no cluster
+                    is held or failing for it.
+                  items:
+                    description: Notice is one thing that a person should know about
+                      a Bar.
+                    properties:
+                      message:
+                        description: message explains it.
+                        maxLength: 1024
+                        type: string
+                      reason:
+                        description: reason is a code such as RequestRefused.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - message
+                    - reason
+                    type: object
+                  maxItems: 4
+                  type: array
+                  x-kubernetes-list-type: atomic
                 observedGeneration:
                   description: observedGeneration is the generation of the spec that
                     this status describes.
@@ -5015,7 +5115,8 @@ objects:
                         minimum: -2147483648
                         type: integer
                       message:
-                        description: message is the detail from the first of the clusters.
+                        description: message is the detail. Where the clusters differ
+                          in it, it begins with the one that it is about.
                         maxLength: 1024
                         type: string
                       reason:
@@ -5051,6 +5152,11 @@ objects:
                         sent again until `barkeep rollout retry`.
                       maxLength: 64
                       type: string
+                    failedOn:
+                      description: failedOn is the first cluster on which blockedRevision
+                        failed.
+                      maxLength: 63
+                      type: string
                     handledRequests:
                       description: handledRequests are digests of the latest approve,
                         retry and undo annotations, so that each acts once.
@@ -5062,7 +5168,7 @@ objects:
                       x-kubernetes-list-type: atomic
                     lastGoodRevision:
                       description: lastGoodRevision is the latest revision that was
-                        rolled out in full and was healthy.
+                        rolled out in full and ran healthy pods.
                       maxLength: 64
                       type: string
                     passedStages:
@@ -5073,14 +5179,58 @@ objects:
                       maxItems: 17
                       type: array
                       x-kubernetes-list-type: atomic
+                    probation:
+                      description: probation is set while revision has passed every
+                        stage, and is not yet the last good one.
+                      properties:
+                        healthySince:
+                          description: healthySince is when the revision's pods became
+                            healthy. It is unset while they are not.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        untried:
+                          description: untried is true if no pod had run on the revision
+                            when it passed its stages.
+                          type: boolean
+                      type: object
+                    refusal:
+                      description: refusal says why the latest request was refused.
+                        The next request or revision clears it.
+                      maxLength: 1024
+                      type: string
+                    resend:
+                      description: resend is set while such a rollout is under way
+                        or halted.
+                      properties:
+                        haltedBecause:
+                          description: haltedBecause says why it is halted. It is
+                            empty while the rollout is under way.
+                          maxLength: 1024
+                          type: string
+                      type: object
                     revision:
                       description: revision is the revision that clusters are being
                         brought to. It differs from specRevision after a rollback
                         or an undo.
                       maxLength: 64
                       type: string
+                    serial:
+                      description: serial counts the rollouts that brought no new
+                        revision, as when a cluster's labels make another override
+                        apply to it.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    soakedSeconds:
+                      description: soakedSeconds is how long the stage was seen to
+                        be healthy before soakingSince.
+                      format: int64
+                      type: integer
                     soakingSince:
-                      description: soakingSince is when the stage's soak began.
+                      description: soakingSince is when the stage's soak began, or
+                        was last resumed or added to soakedSeconds.
                       format: date-time
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
@@ -5155,6 +5305,11 @@ objects:
                       format: date-time
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
+                    unstaged:
+                      description: unstaged is true if revision went out with no spec.rollout,
+                        and is not yet the last good one. A spec.rollout that is added
+                        then applies from the next revision on.
+                      type: boolean
                     unsteadySince:
                       description: unsteadySince is when clusters that had been healthy
                         began to hold the stage back.
@@ -5257,6 +5412,12 @@ objects:
                   - Delete
                   - Keep
                   type: string
+                driftPolicy:
+                  description: driftPolicy is the Bar's. When omitted it is Declared.
+                  enum:
+                  - Declared
+                  - Exact
+                  type: string
                 hash:
                   description: hash is a digest of this spec without state, issuedAt
                     and hash.
@@ -5348,6 +5509,38 @@ objects:
               description: status is the agent's last report. It holds only while
                 the agent is heard from.
               properties:
+                additions:
+                  description: additions lists the first fields that others have added
+                    to the objects, and that stand.
+                  items:
+                    description: Addition is a field that someone has added to an
+                      object, and that its manifest does not set.
+                    properties:
+                      kind:
+                        description: kind is the object's kind.
+                        maxLength: 63
+                        type: string
+                      name:
+                        description: name is the object's name.
+                        maxLength: 253
+                        type: string
+                      path:
+                        description: path is the field's path.
+                        maxLength: 256
+                        type: string
+                      writer:
+                        description: writer is the field manager that added it.
+                        maxLength: 128
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - path
+                    - writer
+                    type: object
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-type: atomic
                 addresses:
                   description: addresses are the IP addresses and host names of an
                     Ingress.
@@ -5482,6 +5675,11 @@ objects:
                   maximum: 2147483647
                   minimum: 0
                   type: integer
+                runningRevision:
+                  description: runningRevision is the revision that was last applied
+                    in full, while that is not the spec's.
+                  maxLength: 64
+                  type: string
                 settledRevision:
                   description: settledRevision is the revision in force, if it has
                     been healthy on this cluster at any time.
@@ -5726,6 +5924,16 @@ objects:
   - apiGroups:
     - barkeep.dev
     resources:
+    - baragents
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - delete
+  - apiGroups:
+    - barkeep.dev
+    resources:
     - logrequests
     verbs:
     - list
@@ -5961,6 +6169,14 @@ objects:
     verbs:
     - patch
   - apiGroups:
+    - barkeep.dev
+    resourceNames:
+    - barkeep
+    resources:
+    - baragents/status
+    verbs:
+    - patch
+  - apiGroups:
     - coordination.k8s.io
     resourceNames:
     - barkeep-heartbeat
@@ -6186,6 +6402,13 @@ objects:
                           - Delete
                           - Keep
                           type: string
+                        driftPolicy:
+                          description: driftPolicy is the Bar's. When omitted it is
+                            Declared.
+                          enum:
+                          - Declared
+                          - Exact
+                          type: string
                         hash:
                           description: hash is a digest of this spec without state,
                             issuedAt and hash.
@@ -6278,6 +6501,39 @@ objects:
                     status:
                       description: status is what the agent has applied and seen.
                       properties:
+                        additions:
+                          description: additions lists the first fields that others
+                            have added to the objects, and that stand.
+                          items:
+                            description: Addition is a field that someone has added
+                              to an object, and that its manifest does not set.
+                            properties:
+                              kind:
+                                description: kind is the object's kind.
+                                maxLength: 63
+                                type: string
+                              name:
+                                description: name is the object's name.
+                                maxLength: 253
+                                type: string
+                              path:
+                                description: path is the field's path.
+                                maxLength: 256
+                                type: string
+                              writer:
+                                description: writer is the field manager that added
+                                  it.
+                                maxLength: 128
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            - path
+                            - writer
+                            type: object
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                         addresses:
                           description: addresses are the IP addresses and host names
                             of an Ingress.
@@ -6287,6 +6543,11 @@ objects:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        appliedRevision:
+                          description: appliedRevision is the revision that was last
+                            applied in full.
+                          maxLength: 64
+                          type: string
                         differences:
                           description: differences lists, under Inform, the first
                             objects that enforcing would create or change.
@@ -6459,6 +6720,11 @@ objects:
                           maximum: 2147483647
                           minimum: 0
                           type: integer
+                        runningRevision:
+                          description: runningRevision is the revision that was last
+                            applied in full, while that is not the spec's.
+                          maxLength: 64
+                          type: string
                         settledRevision:
                           description: settledRevision is the revision in force, if
                             it has been healthy on this cluster at any time.

@@ -40,7 +40,7 @@ type reference struct {
 func writeReference(path, namesFile string) error {
 	r := &reference{}
 	r.WriteString(referenceIntro)
-	for _, plural := range []string{"bars", "barworks", "appliedbars", "logrequests"} {
+	for _, plural := range []string{"bars", "barworks", "appliedbars", "baragents", "logrequests"} {
 		crd, err := readCRD("crds/barkeep.dev_" + plural + ".yaml")
 		if err != nil {
 			return err

@@ -112,6 +112,7 @@ func NewRenderer(bar *api.Bar, revision *Revision, podSecurity string) *Renderer
 			PodSecurity:       podSecurity,
 			RemediationAction: unless(bar.Spec.RemediationAction, api.Enforce),
 			ConflictPolicy:    unless(bar.Spec.ConflictPolicy, api.ConflictFail),
+			DriftPolicy:       unless(bar.Spec.DriftPolicy, api.DriftDeclared),
 			DeletionPolicy:    unless(bar.Spec.DeletionPolicy, api.RemovalDelete),
 			UninstallPolicy:   unless(bar.Spec.UninstallPolicy, api.RemovalKeep),
 		},

@@ -23,6 +23,8 @@ type Cluster struct {
 	Reason, Message string
 	// Unavailable is true when OCM has lost the cluster, which drops it from most Placements.
 	Unavailable bool
+	// Features are what the agent says it can read.
+	Features []api.Feature
 }
 
 // Reachable reports whether nothing about the cluster's own state could explain its deselection.

@@ -41,6 +41,7 @@ func WorkHash(spec api.WorkSpec) string {
 		PodSecurity:       spec.PodSecurity,
 		RemediationAction: spec.RemediationAction,
 		ConflictPolicy:    spec.ConflictPolicy,
+		DriftPolicy:       spec.DriftPolicy,
 		DeletionPolicy:    spec.DeletionPolicy,
 		UninstallPolicy:   spec.UninstallPolicy,
 	})

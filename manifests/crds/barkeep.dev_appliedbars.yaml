@@ -66,6 +66,12 @@ spec:
                 - Delete
                 - Keep
                 type: string
+              driftPolicy:
+                description: driftPolicy is the Bar's. When omitted it is Declared.
+                enum:
+                - Declared
+                - Exact
+                type: string
               hash:
                 description: hash is a digest of this spec without state, issuedAt
                   and hash.
@@ -154,6 +160,38 @@ spec:
           status:
             description: status is what the agent has applied and seen.
             properties:
+              additions:
+                description: additions lists the first fields that others have added
+                  to the objects, and that stand.
+                items:
+                  description: Addition is a field that someone has added to an object,
+                    and that its manifest does not set.
+                  properties:
+                    kind:
+                      description: kind is the object's kind.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: name is the object's name.
+                      maxLength: 253
+                      type: string
+                    path:
+                      description: path is the field's path.
+                      maxLength: 256
+                      type: string
+                    writer:
+                      description: writer is the field manager that added it.
+                      maxLength: 128
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - path
+                  - writer
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               addresses:
                 description: addresses are the IP addresses and host names of an Ingress.
                 items:
@@ -162,6 +200,11 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
+              appliedRevision:
+                description: appliedRevision is the revision that was last applied
+                  in full.
+                maxLength: 64
+                type: string
               differences:
                 description: differences lists, under Inform, the first objects that
                   enforcing would create or change.
@@ -327,6 +370,11 @@ spec:
                 maximum: 2147483647
                 minimum: 0
                 type: integer
+              runningRevision:
+                description: runningRevision is the revision that was last applied
+                  in full, while that is not the spec's.
+                maxLength: 64
+                type: string
               settledRevision:
                 description: settledRevision is the revision in force, if it has been
                   healthy on this cluster at any time.

@@ -136,6 +136,14 @@ spec:
                 - Delete
                 - Keep
                 type: string
+              driftPolicy:
+                description: 'driftPolicy says what to do with fields that others
+                  add to the Bar''s objects on a cluster: Declared (the default) lets
+                  them stand and reports them, Exact removes them.'
+                enum:
+                - Declared
+                - Exact
+                type: string
               image:
                 description: 'image is the short form: a pod with one container that
                   runs this image. Set either image or template.'
@@ -4980,6 +4988,28 @@ spec:
                 - count
                 - token
                 type: object
+              notices:
+                description: notices are what a person should know, though no cluster
+                  is held or failing for it.
+                items:
+                  description: Notice is one thing that a person should know about
+                    a Bar.
+                  properties:
+                    message:
+                      description: message explains it.
+                      maxLength: 1024
+                      type: string
+                    reason:
+                      description: reason is a code such as RequestRefused.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                maxItems: 4
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   this status describes.
@@ -5006,7 +5036,8 @@ spec:
                       minimum: -2147483648
                       type: integer
                     message:
-                      description: message is the detail from the first of the clusters.
+                      description: message is the detail. Where the clusters differ
+                        in it, it begins with the one that it is about.
                       maxLength: 1024
                       type: string
                     reason:
@@ -5041,6 +5072,11 @@ spec:
                       again until `barkeep rollout retry`.
                     maxLength: 64
                     type: string
+                  failedOn:
+                    description: failedOn is the first cluster on which blockedRevision
+                      failed.
+                    maxLength: 63
+                    type: string
                   handledRequests:
                     description: handledRequests are digests of the latest approve,
                       retry and undo annotations, so that each acts once.
@@ -5052,7 +5088,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   lastGoodRevision:
                     description: lastGoodRevision is the latest revision that was
-                      rolled out in full and was healthy.
+                      rolled out in full and ran healthy pods.
                     maxLength: 64
                     type: string
                   passedStages:
@@ -5063,14 +5099,57 @@ spec:
                     maxItems: 17
                     type: array
                     x-kubernetes-list-type: atomic
+                  probation:
+                    description: probation is set while revision has passed every
+                      stage, and is not yet the last good one.
+                    properties:
+                      healthySince:
+                        description: healthySince is when the revision's pods became
+                          healthy. It is unset while they are not.
+                        format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                        type: string
+                      untried:
+                        description: untried is true if no pod had run on the revision
+                          when it passed its stages.
+                        type: boolean
+                    type: object
+                  refusal:
+                    description: refusal says why the latest request was refused.
+                      The next request or revision clears it.
+                    maxLength: 1024
+                    type: string
+                  resend:
+                    description: resend is set while such a rollout is under way or
+                      halted.
+                    properties:
+                      haltedBecause:
+                        description: haltedBecause says why it is halted. It is empty
+                          while the rollout is under way.
+                        maxLength: 1024
+                        type: string
+                    type: object
                   revision:
                     description: revision is the revision that clusters are being
                       brought to. It differs from specRevision after a rollback or
                       an undo.
                     maxLength: 64
                     type: string
+                  serial:
+                    description: serial counts the rollouts that brought no new revision,
+                      as when a cluster's labels make another override apply to it.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  soakedSeconds:
+                    description: soakedSeconds is how long the stage was seen to be
+                      healthy before soakingSince.
+                    format: int64
+                    type: integer
                   soakingSince:
-                    description: soakingSince is when the stage's soak began.
+                    description: soakingSince is when the stage's soak began, or was
+                      last resumed or added to soakedSeconds.
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
@@ -5144,6 +5223,11 @@ spec:
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  unstaged:
+                    description: unstaged is true if revision went out with no spec.rollout,
+                      and is not yet the last good one. A spec.rollout that is added
+                      then applies from the next revision on.
+                    type: boolean
                   unsteadySince:
                     description: unsteadySince is when clusters that had been healthy
                       began to hold the stage back.

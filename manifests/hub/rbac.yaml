@@ -19,6 +19,9 @@ rules:
   resources: [barworks]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [barkeep.dev]
+  resources: [baragents]
+  verbs: [get, list, watch, create, delete]
+- apiGroups: [barkeep.dev]
   resources: [logrequests]
   verbs: [list, watch, delete]
 # To tell the deletion of a Bar from the deletion of its CRD.

@@ -56,6 +56,7 @@ func (w *barWork) decode() (*api.WorkSpec, error) {
 		oneOf("podSecurity", spec.PodSecurity, "", "privileged", "baseline", "restricted"),
 		oneOf("remediationAction", spec.RemediationAction, "", api.Enforce, api.Inform),
 		oneOf("conflictPolicy", spec.ConflictPolicy, "", api.ConflictFail, api.ConflictAdopt),
+		oneOf("driftPolicy", spec.DriftPolicy, "", api.DriftDeclared, api.DriftExact),
 		oneOf("deletionPolicy", spec.DeletionPolicy, "", api.RemovalDelete, api.RemovalKeep),
 		oneOf("uninstallPolicy", spec.UninstallPolicy, "", api.RemovalDelete, api.RemovalKeep),
 	} {

@@ -28,6 +28,12 @@ type BarStatus struct {
 	// +optional
 	Problems []Problem `json:"problems,omitempty"`
 
+	// notices are what a person should know, though no cluster is held or failing for it.
+	// +kubebuilder:validation:MaxItems=4
+	// +listType=atomic
+	// +optional
+	Notices []Notice `json:"notices,omitempty"`
+
 	// heldRemovals describes the clusters that keep the Bar only until `barkeep prune` confirms.
 	// +optional
 	HeldRemovals *HeldRemovals `json:"heldRemovals,omitempty"`
@@ -91,7 +97,7 @@ type Problem struct {
 	// +required
 	Reason string `json:"reason"`
 
-	// message is the detail from the first of the clusters.
+	// message is the detail. Where the clusters differ in it, it begins with the one that it is about.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Message string `json:"message,omitempty"`
@@ -106,6 +112,19 @@ type Problem struct {
 	// +listType=atomic
 	// +optional
 	Clusters []string `json:"clusters,omitempty"`
+}
+
+// Notice is one thing that a person should know about a Bar.
+type Notice struct {
+	// reason is a code such as RequestRefused.
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	Reason string `json:"reason"`
+
+	// message explains it.
+	// +kubebuilder:validation:MaxLength=1024
+	// +required
+	Message string `json:"message"`
 }
 
 // HeldRemovals describes removals that wait for a person.

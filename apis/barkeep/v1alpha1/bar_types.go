@@ -158,6 +158,11 @@ type BarSpec struct {
 	// +optional
 	ConflictPolicy ConflictPolicy `json:"conflictPolicy,omitempty"`
 
+	// driftPolicy says what to do with fields that others add to the Bar's objects on a cluster:
+	// Declared (the default) lets them stand and reports them, Exact removes them.
+	// +optional
+	DriftPolicy DriftPolicy `json:"driftPolicy,omitempty"`
+
 	// suspend stops the hub from sending changes and from removing deselected clusters.
 	// Agents go on repairing what they have, and deleting the Bar still removes it.
 	// +optional
@@ -210,6 +215,16 @@ type ConflictPolicy string
 const (
 	ConflictFail  ConflictPolicy = "Fail"
 	ConflictAdopt ConflictPolicy = "Adopt"
+)
+
+// DriftPolicy says what to do with fields that others add to an object.
+// +kubebuilder:validation:Enum=Declared;Exact
+type DriftPolicy string
+
+// The drift policies.
+const (
+	DriftDeclared DriftPolicy = "Declared"
+	DriftExact    DriftPolicy = "Exact"
 )
 
 // RemovalPolicy says what becomes of a workload that Barkeep stops managing.

@@ -21,6 +21,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&Bar{}, &BarList{},
 		&BarWork{}, &BarWorkList{},
 		&AppliedBar{}, &AppliedBarList{},
+		&BarAgent{}, &BarAgentList{},
 		&LogRequest{}, &LogRequestList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

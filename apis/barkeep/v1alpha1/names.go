@@ -8,7 +8,7 @@ import (
 
 // Names of Barkeep's own objects.
 const (
-	// AddonName names the ClusterManagementAddOn and every ManagedClusterAddOn.
+	// AddonName names the ClusterManagementAddOn, every ManagedClusterAddOn and every BarAgent.
 	AddonName = "barkeep"
 	// AgentName names the agent's Deployment, and its RoleBinding on the hub.
 	AgentName = "barkeep-agent"
@@ -70,6 +70,13 @@ const (
 	AnnotationClusterSet = "barkeep.dev/cluster-set"
 	// AnnotationServices, on a BarWork, lists the Services that it holds or, for an Ingress, routes to.
 	AnnotationServices = "barkeep.dev/services"
+	// AnnotationSerial, on a BarWork, is the Bar's status.rollout.serial when a resend last changed it.
+	AnnotationSerial = "barkeep.dev/serial"
+	// AnnotationNewcomer, on a BarWork, marks a cluster that may be the replacement for another. It goes
+	// once the cluster is healthy and none is leaving.
+	AnnotationNewcomer = "barkeep.dev/newcomer"
+	// AnnotationHadPods, on a DaemonSet's BarWork, says that the cluster ran pods before its latest change.
+	AnnotationHadPods = "barkeep.dev/had-pods"
 	// AnnotationRolledOut, on a ControllerRevision, says that it was once rolled out in full. Its value is
 	// a number that is greater for one that was the last good revision more recently.
 	AnnotationRolledOut = "barkeep.dev/rolled-out"

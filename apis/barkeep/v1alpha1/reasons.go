@@ -27,6 +27,13 @@ const (
 	ReasonPlacementMissing    = "PlacementMissing"
 	ReasonDecisionsIncomplete = "DecisionsIncomplete"
 	ReasonTooManyRemovals     = "TooManyRemovals"
+	ReasonHubError            = "HubError"
+)
+
+// Reasons of a Bar's notices.
+const (
+	ReasonRequestRefused = "RequestRefused"
+	ReasonRepeatsFailure = "RepeatsFailure"
 )
 
 // Reasons about a rollout.
@@ -35,6 +42,8 @@ const (
 	ReasonSoaking          = "Soaking"
 	ReasonAwaitingApproval = "AwaitingApproval"
 	ReasonStageUnreachable = "StageUnreachable"
+	ReasonStageIdle        = "StageIdle"
+	ReasonRollingBack      = "RollingBack"
 	ReasonRolledBack       = "RolledBack"
 	ReasonHalted           = "Halted"
 	ReasonRolledOut        = "RolledOut"
@@ -42,13 +51,16 @@ const (
 
 // Reasons about one cluster that the hub gives.
 const (
-	ReasonWaiting            = "Waiting"
-	ReasonAddonMissing       = "AddonMissing"
-	ReasonOverrideFailed     = "OverrideFailed"
-	ReasonSendFailed         = "SendFailed"
-	ReasonDeselected         = "Deselected"
-	ReasonClusterUnavailable = "ClusterUnavailable"
-	ReasonRemoving           = "Removing"
+	ReasonWaiting             = "Waiting"
+	ReasonAddonMissing        = "AddonMissing"
+	ReasonOverrideFailed      = "OverrideFailed"
+	ReasonSendFailed          = "SendFailed"
+	ReasonDeselected          = "Deselected"
+	ReasonClusterUnavailable  = "ClusterUnavailable"
+	ReasonAwaitingReplacement = "AwaitingReplacement"
+	ReasonAgentTooOld         = "AgentTooOld"
+	ReasonNoPods              = "NoPods"
+	ReasonRemoving            = "Removing"
 )
 
 // ReasonBackendNotFound is the reason of an Event on an Ingress that routes to no Bar's Service.
@@ -58,6 +70,7 @@ const ReasonBackendNotFound = "BackendNotFound"
 const (
 	ReasonHeartbeatReceived = "HeartbeatReceived"
 	ReasonNeverConnected    = "NeverConnected"
+	ReasonAwaitingHeartbeat = "AwaitingHeartbeat"
 	ReasonAgentSilent       = "AgentSilent"
 	ReasonUninstalling      = "Uninstalling"
 )
@@ -76,6 +89,8 @@ const (
 	ReasonRejected                 = "Rejected"
 	ReasonConflict                 = "Conflict"
 	ReasonRivalWriter              = "RivalWriter"
+	ReasonDrifted                  = "Drifted"
+	ReasonAdditions                = "Additions"
 	ReasonPaused                   = "Paused"
 	ReasonDiffers                  = "Differs"
 	ReasonRemovalFailed            = "RemovalFailed"

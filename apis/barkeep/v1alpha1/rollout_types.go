@@ -119,7 +119,7 @@ type RolloutState struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// lastGoodRevision is the latest revision that was rolled out in full and was healthy.
+	// lastGoodRevision is the latest revision that was rolled out in full and ran healthy pods.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	LastGoodRevision string `json:"lastGoodRevision,omitempty"`
@@ -133,6 +133,29 @@ type RolloutState struct {
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	BlockedBecause string `json:"blockedBecause,omitempty"`
+
+	// failedOn is the first cluster on which blockedRevision failed.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	FailedOn string `json:"failedOn,omitempty"`
+
+	// serial counts the rollouts that brought no new revision, as when a cluster's labels make
+	// another override apply to it.
+	// +optional
+	Serial int32 `json:"serial,omitempty"`
+
+	// resend is set while such a rollout is under way or halted.
+	// +optional
+	Resend *Resend `json:"resend,omitempty"`
+
+	// probation is set while revision has passed every stage, and is not yet the last good one.
+	// +optional
+	Probation *Probation `json:"probation,omitempty"`
+
+	// unstaged is true if revision went out with no spec.rollout, and is not yet the last good one.
+	// A spec.rollout that is added then applies from the next revision on.
+	// +optional
+	Unstaged bool `json:"unstaged,omitempty"`
 
 	// stage is the stage that the rollout is in or waits to enter.
 	// +kubebuilder:validation:MaxLength=63
@@ -157,9 +180,13 @@ type RolloutState struct {
 	// +optional
 	ApprovedStages []string `json:"approvedStages,omitempty"`
 
-	// soakingSince is when the stage's soak began.
+	// soakingSince is when the stage's soak began, or was last resumed or added to soakedSeconds.
 	// +optional
 	SoakingSince *metav1.Time `json:"soakingSince,omitempty"`
+
+	// soakedSeconds is how long the stage was seen to be healthy before soakingSince.
+	// +optional
+	SoakedSeconds int64 `json:"soakedSeconds,omitempty"`
 
 	// unsteadySince is when clusters that had been healthy began to hold the stage back.
 	// +optional
@@ -172,6 +199,30 @@ type RolloutState struct {
 	// +listType=atomic
 	// +optional
 	HandledRequests []string `json:"handledRequests,omitempty"`
+
+	// refusal says why the latest request was refused. The next request or revision clears it.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Resend is a rollout that brings no new revision. It has none to go back to, so a failure halts it.
+type Resend struct {
+	// haltedBecause says why it is halted. It is empty while the rollout is under way.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	HaltedBecause string `json:"haltedBecause,omitempty"`
+}
+
+// Probation is the time in which a revision that has passed every stage can still be rolled back.
+type Probation struct {
+	// healthySince is when the revision's pods became healthy. It is unset while they are not.
+	// +optional
+	HealthySince *metav1.Time `json:"healthySince,omitempty"`
+
+	// untried is true if no pod had run on the revision when it passed its stages.
+	// +optional
+	Untried bool `json:"untried,omitempty"`
 }
 
 // StageStatus counts the clusters of one stage.

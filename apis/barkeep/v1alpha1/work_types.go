@@ -122,6 +122,10 @@ type WorkSpec struct {
 	// +optional
 	ConflictPolicy ConflictPolicy `json:"conflictPolicy,omitempty"`
 
+	// driftPolicy is the Bar's. When omitted it is Declared.
+	// +optional
+	DriftPolicy DriftPolicy `json:"driftPolicy,omitempty"`
+
 	// deletionPolicy is the Bar's, kept for when the Bar is lost. When omitted it is Delete.
 	// +optional
 	DeletionPolicy RemovalPolicy `json:"deletionPolicy,omitempty"`
@@ -220,6 +224,11 @@ type WorkStatus struct {
 	// +optional
 	SettledRevision string `json:"settledRevision,omitempty"`
 
+	// runningRevision is the revision that was last applied in full, while that is not the spec's.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	RunningRevision string `json:"runningRevision,omitempty"`
+
 	// pods counts the workload's pods.
 	// +optional
 	Pods *PodCounts `json:"pods,omitempty"`
@@ -229,6 +238,12 @@ type WorkStatus struct {
 	// +listType=atomic
 	// +optional
 	Differences []Difference `json:"differences,omitempty"`
+
+	// additions lists the first fields that others have added to the objects, and that stand.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Additions []Addition `json:"additions,omitempty"`
 
 	// addresses are the IP addresses and host names of an Ingress.
 	// +kubebuilder:validation:MaxItems=16
@@ -298,6 +313,21 @@ type Difference struct {
 	RestartsPods bool `json:"restartsPods,omitempty"`
 }
 
+// Addition is a field that someone has added to an object, and that its manifest does not set.
+type Addition struct {
+	ObjectRef `json:",inline"`
+
+	// path is the field's path.
+	// +kubebuilder:validation:MaxLength=256
+	// +required
+	Path string `json:"path"`
+
+	// writer is the field manager that added it.
+	// +kubebuilder:validation:MaxLength=128
+	// +required
+	Writer string `json:"writer"`
+}
+
 // Repair describes one repair of drift.
 type Repair struct {
 	ObjectRef `json:",inline"`
@@ -315,6 +345,11 @@ type Repair struct {
 // AppliedBarStatus is what an agent has applied and seen.
 type AppliedBarStatus struct {
 	WorkStatus `json:",inline"`
+
+	// appliedRevision is the revision that was last applied in full.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	AppliedRevision string `json:"appliedRevision,omitempty"`
 
 	// inventory lists the objects that the agent has created or may have. Nothing is ever removed
 	// but these and the objects in the manifests.

@@ -1,0 +1,53 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// BarAgent says what a cluster's agent can do. It lives on the hub, in that cluster's namespace,
+// under the name barkeep. The hub creates it, and only that agent writes its status.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=barkeep
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Features",type=string,JSONPath=`.status.features`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type BarAgent struct {
+	metav1.TypeMeta `json:",inline"`
+	// metadata is the standard object metadata.
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// status is the agent's own account of itself. An agent of release 0.1 leaves it empty.
+	// +optional
+	Status BarAgentStatus `json:"status,omitzero"`
+}
+
+// BarAgentList is a list of BarAgents.
+//
+// +kubebuilder:object:root=true
+type BarAgentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []BarAgent `json:"items"`
+}
+
+// BarAgentStatus is an agent's own account of itself.
+type BarAgentStatus struct {
+	// version is the agent's version.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// features are what the agent can read in a BarWork, beyond what release 0.1 could.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=set
+	// +optional
+	Features []Feature `json:"features,omitempty"`
+}
+
+// Feature names something in a BarWork that not every agent can read.
+// +kubebuilder:validation:MaxLength=64
+type Feature string
+
+// FeatureDriftPolicy is a BarWork's spec.driftPolicy.
+const FeatureDriftPolicy Feature = "DriftPolicy"
