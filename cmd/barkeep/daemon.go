@@ -72,7 +72,7 @@ func (f *processFlags) start(cmd *cobra.Command, keysAndValues ...any) (context.
 
 func addDaemonFlags(cmd *cobra.Command, o *daemon.Options) {
 	flags := cmd.Flags()
-	flags.IntVar(&o.Workers, "workers", 8, "How many objects of a kind to reconcile at once")
+	flags.IntVar(&o.Workers, "workers", 8, "How many of one namespace's Bars or Ingresses to reconcile at once")
 	flags.StringVar(&o.HealthAddress, "health-address", "0", "Address for /healthz and /readyz, or 0 for none")
 	flags.StringVar(&o.MetricsAddress, "metrics-address", "0", "Address for /metrics over HTTPS, or 0 for none")
 	flags.StringVar(&o.PprofAddress, "pprof-address", "0", "Address for /debug/pprof, or 0 for none; it asks for no credentials, so use loopback")

@@ -49,7 +49,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 	}
 
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.Options(workers)).
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
 		WithLogConstructor(func(req *ctrl.Request) logr.Logger {
 			log := mgr.GetLogger().WithValues("controller", "bar")
 			if req != nil {

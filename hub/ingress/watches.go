@@ -42,7 +42,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, wor
 	ours := predicate.NewPredicateFuncs(func(obj client.Object) bool { return render.IsManaged(obj.(*networkingv1.Ingress)) })
 	all := queue.After(settle, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.ingressesIn(ctx, "") })
 	later := builder.WithPredicates(queue.NotAtStart)
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.Options(workers)).
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
 		For(&networkingv1.Ingress{}, builder.WithPredicates(ours, queue.Changed(ingressChanged))).
 		Watches(&api.BarWork{}, queue.After(settle, r.concerned)).
 		Watches(&clusterv1.ManagedCluster{}, all, later).

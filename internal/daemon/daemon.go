@@ -26,7 +26,7 @@ import (
 type Options struct {
 	// Namespace is the one that the process runs in.
 	Namespace string
-	// Workers is how many objects of a kind are reconciled at once.
+	// Workers is how many objects of a kind are reconciled at once. For Bars and Ingresses it is per namespace.
 	Workers int
 	// HealthAddress, MetricsAddress and PprofAddress are where to listen, or "0" for nowhere.
 	HealthAddress, MetricsAddress, PprofAddress string

@@ -150,7 +150,7 @@ func (l *Link) awaitChange(ctx context.Context, hub *Hub, state *gate.State) err
 
 // run reconciles works until ctx ends.
 func (r *reconciler) run(ctx context.Context, hubCache cache.Cache) error {
-	options, log := queue.Options(r.Workers), ctrl.LoggerFrom(ctx)
+	options, log := queue.FairOptions(r.Workers, queue.ByWorkName), ctrl.LoggerFrom(ctx)
 	options.Reconciler, options.SkipNameValidation = r, new(true)
 	options.LogConstructor = func(req *ctrl.Request) logr.Logger {
 		if req == nil {

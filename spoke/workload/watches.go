@@ -62,7 +62,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, wor
 		func(obj client.Object) []string { return []string{scaleTarget(obj)} }); err != nil {
 		return err
 	}
-	b := ctrl.NewControllerManagedBy(mgr).Named("workload").WithOptions(queue.Options(workers)).
+	b := ctrl.NewControllerManagedBy(mgr).Named("workload").WithOptions(queue.FairOptions(workers, queue.ByWorkName)).
 		WithLogConstructor(func(req *ctrl.Request) logr.Logger { return r.logger(ctx, mgr.GetLogger(), req) }).
 		For(&api.AppliedBar{}, builder.WithPredicates(queue.Changed(func(before, after *api.AppliedBar) bool {
 			return before.Generation != after.Generation || before.Annotations[api.AnnotationPausedUntil] != after.Annotations[api.AnnotationPausedUntil]
