@@ -1,13 +1,11 @@
 package objects
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -169,16 +167,6 @@ func (c *Cluster) leaveRollingUpdate(ctx context.Context, item *Item) error {
 func switchesToRecreate(m *Manifest, live kinds.Object) bool {
 	have, ok := live.(*appsv1.Deployment)
 	return ok && have.Spec.Strategy.RollingUpdate != nil && m.Object.(*appsv1.Deployment).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-}
-
-func (c *Cluster) createNamespace(ctx context.Context, name, podSecurity string) error {
-	err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Labels: map[string]string{kinds.PodSecurityLabel: cmp.Or(podSecurity, "baseline")},
-	}})
-	if client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("creating namespace %s: %w", name, err)
-	}
-	return nil
 }
 
 // Remove deletes an object if it still carries the source's label, and reports whether it did.
