@@ -27,6 +27,8 @@ const (
 	patience = time.Minute
 )
 
+var barkeepBuild = flag.String("barkeep", "", "test this build of barkeep instead of bin/barkeep")
+
 var (
 	fleet                        *sandbox.Fleet
 	hub                          *sandbox.Cluster
@@ -69,7 +71,7 @@ func run(m *testing.M) int {
 // options describes a fleet with timers short enough to wait for.
 func options(dir string, clusters int) sandbox.Options {
 	return sandbox.Options{
-		Dir: dir, Clusters: clusters, OCMBin: sandbox.OCMBinFromEnv(),
+		Dir: dir, Clusters: clusters, Barkeep: *barkeepBuild, OCMBin: sandbox.OCMBinFromEnv(),
 		HubArgs: []string{"--heartbeat-interval=" + heartbeat.String(), "--removal-delay=" + removalDelay.String()},
 	}
 }
