@@ -55,7 +55,7 @@ func TestBarsOfTheFirstReleaseRenderAsTheyDid(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(bars)) {
 		t.Run(name, func(t *testing.T) {
 			g, bar := NewWithT(t), bars[name]
-			revision := NewRevision(&bar.Spec, configMaps)
+			revision := RevisionFor(&bar.Spec, configMaps, func(string) bool { return true })
 			want, err := os.ReadFile("testdata/released/" + name + ".golden")
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(transcript(bar, revision)).To(Equal(string(want)))

@@ -35,7 +35,19 @@ type Revision struct {
 	Resources            []api.Manifest          `json:"resources,omitempty"`
 	Overrides            []api.Override          `json:"overrides,omitempty"`
 	ConfigMaps           map[string]Config       `json:"configMaps,omitempty"`
+	// MergeRules says how overrides are merged. A stored revision keeps its rules, and so its manifests.
+	MergeRules MergeRules `json:"mergeRules,omitempty"`
 }
+
+// MergeRules names a way to merge overrides.
+type MergeRules int32
+
+const (
+	// OriginalRules are those of release 0.1: a plain strategic merge patch.
+	OriginalRules MergeRules = iota
+	// CorrectedRules merge lists by all their keys and in the Bar's order, and keep one of several alternatives.
+	CorrectedRules
+)
 
 // Config is the content of a synced ConfigMap.
 type Config struct {
@@ -44,8 +56,23 @@ type Config struct {
 }
 
 // NewRevision captures a spec with those of the namespace's ConfigMaps that it refers to and that
-// are labelled for sync. The result shares memory with both.
+// are labelled for sync. The result shares memory with both. For a Bar that exists, use RevisionFor.
 func NewRevision(spec *api.BarSpec, configMaps []corev1.ConfigMap) *Revision {
+	return RevisionFor(spec, configMaps, func(string) bool { return false })
+}
+
+// RevisionFor is NewRevision for a Bar that may have run under release 0.1. known reports whether the
+// Bar's status, history or works name a hash. A known revision keeps the original rules, so that the
+// correction comes with an edit and never with an upgrade. So does one that no correction could change.
+func RevisionFor(spec *api.BarSpec, configMaps []corev1.ConfigMap, known func(hash string) bool) *Revision {
+	r := capture(spec, configMaps)
+	if correctionMatters(r) && !known(r.Hash()) {
+		r.MergeRules = CorrectedRules
+	}
+	return r
+}
+
+func capture(spec *api.BarSpec, configMaps []corev1.ConfigMap) *Revision {
 	r := &Revision{
 		WorkloadKind:         cmp.Or(spec.WorkloadKind, api.Deployment),
 		Image:                spec.Image,
@@ -77,6 +104,14 @@ func NewRevision(spec *api.BarSpec, configMaps []corev1.ConfigMap) *Revision {
 
 // Hash returns the revision's name.
 func (r *Revision) Hash() string { return canonical.Hash(r)[:10] }
+
+// OriginalHash returns the name that the revision has under the original rules. Two revisions of
+// the same spec and config have the same one, whatever their rules.
+func (r *Revision) OriginalHash() string {
+	original := *r
+	original.MergeRules = OriginalRules
+	return original.Hash()
+}
 
 // ConfigMapRefs returns the ConfigMaps that pods refer to on any cluster, less those in resources.
 func (r *Revision) ConfigMapRefs() sets.Set[string] {

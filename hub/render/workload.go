@@ -77,6 +77,9 @@ func (w *workload) find(name string) *corev1.Container {
 
 // object finishes the pod template and wraps it in a Deployment or DaemonSet.
 func (w *workload) object(variant Variant) (Object, error) {
+	if w.revision.MergeRules != OriginalRules {
+		stateEmptyDirs(&w.template.Spec)
+	}
 	if err := validateTemplate(&w.template); err != nil {
 		return Object{}, err
 	}
