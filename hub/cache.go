@@ -28,7 +28,10 @@ func cacheOptions() cache.Options {
 			&corev1.ConfigMap{}:          {Label: daemon.HasLabel(api.LabelSync)},
 			&appsv1.ControllerRevision{}: {Label: daemon.HasLabel(api.LabelRevisionOf)},
 			&coordinationv1.Lease{}:      {Field: named(api.HeartbeatLease)},
-			&rbacv1.RoleBinding{}:        {Field: named(api.AgentName)},
+			&api.BarAgent{}: {Field: named(api.AddonName), Transform: daemon.Trim(func(agent *api.BarAgent) {
+				agent.ManagedFields, agent.Labels, agent.Annotations = nil, nil, nil
+			})},
+			&rbacv1.RoleBinding{}: {Field: named(api.AgentName)},
 			&addonv1alpha1.ManagedClusterAddOn{}: {Field: named(api.AddonName), Transform: daemon.Trim(func(addon *addonv1alpha1.ManagedClusterAddOn) {
 				addon.ManagedFields, addon.Status = nil, addonv1alpha1.ManagedClusterAddOnStatus{Conditions: addon.Status.Conditions}
 			})},

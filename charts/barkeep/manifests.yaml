@@ -6173,6 +6173,16 @@ objects:
     resourceNames:
     - barkeep
     resources:
+    - baragents
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - barkeep.dev
+    resourceNames:
+    - barkeep
+    resources:
     - baragents/status
     verbs:
     - patch

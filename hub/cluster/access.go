@@ -83,12 +83,13 @@ func (r *Reconciler) ensureLease(ctx context.Context, addon *addonv1alpha1.Manag
 	return have, nil
 }
 
-// accessObjects returns those of a cluster's RoleBinding and Lease that exist.
+// accessObjects returns those of a cluster's RoleBinding, Lease and BarAgent that exist.
 func (r *Reconciler) accessObjects(ctx context.Context, cluster string) ([]client.Object, error) {
 	var found []client.Object
 	for _, obj := range []client.Object{
 		&rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Name: api.AgentName}},
 		&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: api.HeartbeatLease}},
+		&api.BarAgent{ObjectMeta: metav1.ObjectMeta{Name: api.AddonName}},
 	} {
 		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: cluster, Name: obj.GetName()}, obj); err == nil {
 			found = append(found, obj)

@@ -61,6 +61,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		Watches(&addonv1alpha1.ManagedClusterAddOn{}, byNamespace).
 		Watches(&coordinationv1.Lease{}, byNamespace).
 		Watches(&rbacv1.RoleBinding{}, byNamespace).
+		Watches(&api.BarAgent{}, byNamespace).
 		Watches(&api.BarWork{}, byNamespace, existence).
 		Complete(r)
 }
@@ -74,11 +75,26 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	case addon == nil:
 		err = r.cleanUp(ctx, req.Name)
 	default:
-		// The Lease comes first, so that it is being watched by the time the agent can renew it.
-		next, err = r.reportLiveness(ctx, addon)
-		err = errors.Join(err, r.grantAccess(ctx, addon))
+		next, err = r.serve(ctx, addon)
 	}
 	return queue.Result(r.Clock.Now(), next, err)
+}
+
+// serve looks after a cluster that has the addon. Access comes last, so that the Lease is watched
+// and the BarAgent exists by the time the agent can write them.
+func (r *Reconciler) serve(ctx context.Context, addon *addonv1alpha1.ManagedClusterAddOn) (next time.Time, err error) {
+	var heardVersion string
+	lease, leaseErr := r.ensureLease(ctx, addon)
+	lastHeard := r.Liveness.Heard(addon.Namespace)
+	if lease != nil && r.Liveness.Observe(lease).Heard.After(lastHeard) {
+		heardVersion = lease.Annotations[api.AnnotationVersion]
+	}
+	// A stale BarAgent goes before its agent is reported as connected.
+	agentErr := r.ensureBarAgent(ctx, addon, heardVersion)
+	if lease != nil {
+		next, err = r.reportLiveness(ctx, addon, lease)
+	}
+	return next, errors.Join(leaseErr, agentErr, err, r.grantAccess(ctx, addon))
 }
 
 // read returns a cluster's addon, which is nil unless both exist, and whether the cluster does.
@@ -94,14 +110,10 @@ func read(ctx context.Context, reader client.Reader, cluster string) (*addonv1al
 }
 
 // reportLiveness keeps the addon's AgentConnected condition current.
-func (r *Reconciler) reportLiveness(ctx context.Context, addon *addonv1alpha1.ManagedClusterAddOn) (time.Time, error) {
-	lease, leaseErr := r.ensureLease(ctx, addon)
+func (r *Reconciler) reportLiveness(ctx context.Context, addon *addonv1alpha1.ManagedClusterAddOn, lease *coordinationv1.Lease) (time.Time, error) {
 	current := meta.FindStatusCondition(addon.Status.Conditions, api.ConditionAgentConnected)
 	judge := func() (metav1.Condition, time.Time) {
 		return liveness.Judge(current, r.Liveness.Observe(lease), r.Liveness.Timeout, r.Clock.Now(), r.Liveness.Calm())
-	}
-	if lease == nil {
-		return time.Time{}, leaseErr
 	}
 	verdict, next := judge()
 	if verdict.Reason == api.ReasonAgentSilent && current.Reason != verdict.Reason {
@@ -115,14 +127,14 @@ func (r *Reconciler) reportLiveness(ctx context.Context, addon *addonv1alpha1.Ma
 
 	updated := addon.DeepCopy()
 	if !meta.SetStatusCondition(&updated.Status.Conditions, verdict) {
-		return next, leaseErr
+		return next, nil
 	}
 	err := r.Client.Status().Patch(ctx, updated, client.MergeFromWithOptions(addon, client.MergeFromWithOptimisticLock{}))
 	if err != nil && !apierrors.IsNotFound(err) {
 		return next, fmt.Errorf("setting %s: %w", api.ConditionAgentConnected, err)
 	}
 	ctrl.LoggerFrom(ctx).Info("Agent's connection changed", "reason", verdict.Reason)
-	return next, leaseErr
+	return next, nil
 }
 
 // cleanUp revokes a cluster's access and clears its BarWorks. That deletes nothing on the cluster.

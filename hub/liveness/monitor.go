@@ -84,13 +84,16 @@ func (m *Monitor) Heard(cluster string) time.Time {
 
 // Calm returns the time from which silence and timers mean something: one Timeout after the hub
 // started or last regained its API server.
-func (m *Monitor) Calm() time.Time {
+func (m *Monitor) Calm() time.Time { return m.Listening().Add(m.Timeout) }
+
+// Listening returns since when the hub has listened without a break. During a break that is now.
+func (m *Monitor) Listening() time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if now := m.Clock.Now(); m.lapsed(now) {
-		return now.Add(m.Timeout)
+		return now
 	}
-	return m.steady.Add(m.Timeout)
+	return m.steady
 }
 
 // lapsed also holds after a pause of the whole process, during which no probe could fail.

@@ -2,10 +2,12 @@ package link
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -14,12 +16,14 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/connrotation"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,6 +40,8 @@ type Hub struct {
 
 	// logRequests has a cache of its own, so that no trouble with logs ends the connection.
 	logRequests cache.Cache
+	// agents holds the BarAgent, apart too: a hub of release 0.1 has none, and forbids the watch.
+	agents      cache.Cache
 	fingerprint string
 	close       func()
 }
@@ -113,6 +119,7 @@ func (l *Link) dial(onWatchError toolscache.WatchErrorHandlerWithContext) (*Hub,
 	scheme, mapper := runtime.NewScheme(), meta.NewDefaultRESTMapper(nil)
 	for kind, obj := range map[string]runtime.Object{
 		"BarWork": &barWork{}, "BarWorkList": &barWorkList{}, "LogRequest": &api.LogRequest{}, "LogRequestList": &api.LogRequestList{},
+		"BarAgent": &api.BarAgent{}, "BarAgentList": &api.BarAgentList{},
 	} {
 		scheme.AddKnownTypeWithName(api.GroupVersion.WithKind(kind), obj)
 		mapper.Add(api.GroupVersion.WithKind(kind), meta.RESTScopeNamespace)
@@ -135,7 +142,20 @@ func (l *Link) dial(onWatchError toolscache.WatchErrorHandlerWithContext) (*Hub,
 	if hub.logRequests, err = cache.New(config, options); err != nil {
 		return nil, err
 	}
+	if hub.agents, err = cache.New(config, ownBarAgent(options)); err != nil {
+		return nil, err
+	}
 	options.DefaultWatchErrorHandler = onWatchError
 	hub.Cache, err = cache.New(config, options)
 	return hub, err
+}
+
+// ownBarAgent narrows a cache to the one BarAgent that the agent may watch. Its errors are retried quietly.
+func ownBarAgent(options cache.Options) cache.Options {
+	options.DefaultNamespaces = maps.Clone(options.DefaultNamespaces) // cache.New writes the selector into this map.
+	options.DefaultFieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, api.AddonName)
+	options.DefaultWatchErrorHandler = func(ctx context.Context, _ *toolscache.Reflector, err error) {
+		ctrl.LoggerFrom(ctx).V(1).Info("Cannot watch the BarAgent", "error", err.Error())
+	}
+	return options
 }

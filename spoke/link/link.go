@@ -116,9 +116,15 @@ func (l *Link) connect(parent context.Context) error {
 		if state.Open {
 			group.Go(func() error { return hub.Cache.Start(groupCtx) })
 			group.Go(func() error { return r.run(groupCtx, hub.Cache) })
-			if !hub.Cache.WaitForCacheSync(groupCtx) {
-				return nil
-			}
+		}
+		if err := r.announce(groupCtx); err != nil {
+			// The hub may be of release 0.1. Otherwise keepAnnounced tries again.
+			ctrl.LoggerFrom(ctx).V(1).Info("Not announced yet", "error", err.Error())
+		}
+		group.Go(func() error { return hub.agents.Start(groupCtx) })
+		group.Go(func() error { return r.keepAnnounced(groupCtx, hub.agents) })
+		if state.Open && !hub.Cache.WaitForCacheSync(groupCtx) {
+			return nil
 		}
 		return r.heartbeat(groupCtx, lease, !state.Open)
 	})
