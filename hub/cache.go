@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/liveness"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
 )
@@ -27,7 +28,7 @@ func cacheOptions() cache.Options {
 			&api.BarWork{}:               {Transform: daemon.Trim(work.Trim)},
 			&corev1.ConfigMap{}:          {Label: daemon.HasLabel(api.LabelSync)},
 			&appsv1.ControllerRevision{}: {Label: daemon.HasLabel(api.LabelRevisionOf)},
-			&coordinationv1.Lease{}:      {Field: named(api.HeartbeatLease)},
+			&coordinationv1.Lease{}:      {Field: named(api.HeartbeatLease), Transform: daemon.Trim(liveness.TrimLease)},
 			&api.BarAgent{}: {Field: named(api.AddonName), Transform: daemon.Trim(func(agent *api.BarAgent) {
 				agent.ManagedFields, agent.Labels, agent.Annotations = nil, nil, nil
 			})},

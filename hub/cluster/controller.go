@@ -116,7 +116,8 @@ func (r *Reconciler) reportLiveness(ctx context.Context, addon *addonv1alpha1.Ma
 		return liveness.Judge(current, r.Liveness.Observe(lease), r.Liveness.Timeout, r.Clock.Now(), r.Liveness.Calm())
 	}
 	verdict, next := judge()
-	if verdict.Reason == api.ReasonAgentSilent && current.Reason != verdict.Reason {
+	unheard := verdict.Reason == api.ReasonAgentSilent || verdict.Reason == api.ReasonAwaitingHeartbeat
+	if unheard && current.Reason != verdict.Reason {
 		// The silence could be the watch's.
 		r.leases.Doubt(client.ObjectKeyFromObject(lease))
 		if err := r.leases.Get(ctx, client.ObjectKeyFromObject(lease), lease); err != nil {

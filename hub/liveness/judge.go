@@ -15,8 +15,13 @@ func Judge(current *metav1.Condition, pulse Pulse, timeout time.Duration, now, c
 	verdict := func(status metav1.ConditionStatus, reason, message string) metav1.Condition {
 		return metav1.Condition{Type: api.ConditionAgentConnected, Status: status, Reason: reason, Message: message, LastTransitionTime: metav1.NewTime(now)}
 	}
-	last := cmp.Or(pulse.Heard, pulse.Watched)
-	expiry := last.Add(timeout)
+	expiry := cmp.Or(pulse.Heard, pulse.Watched).Add(timeout)
+	// Only a hub that has listened for a whole timeout can blame the silence on the agent.
+	graceEnd := expiry
+	if calm.After(expiry) {
+		graceEnd = calm
+	}
+	silence := "the agent has not been heard from since " + cmp.Or(pulse.Heard, pulse.Stamped, pulse.Watched).UTC().Format(time.RFC3339)
 	switch {
 	case pulse.Uninstalling:
 		return verdict(metav1.ConditionFalse, api.ReasonUninstalling,
@@ -25,12 +30,30 @@ func Judge(current *metav1.Condition, pulse Pulse, timeout time.Duration, now, c
 		return verdict(metav1.ConditionTrue, api.ReasonHeartbeatReceived, "the agent is heard from"), expiry
 	case current == nil:
 		return verdict(metav1.ConditionFalse, api.ReasonNeverConnected, "the agent has not been heard from yet"), time.Time{}
-	case current.Status != metav1.ConditionTrue:
+	case current.Status == metav1.ConditionFalse:
 		return *current, time.Time{}
-	case now.Before(expiry):
-		return *current, expiry
-	case now.Before(calm):
-		return *current, calm
+	case !now.Before(graceEnd):
+		return verdict(metav1.ConditionFalse, api.ReasonAgentSilent, silence), time.Time{}
+	case current.Status != metav1.ConditionTrue:
+		return *current, graceEnd
 	}
-	return verdict(metav1.ConditionFalse, api.ReasonAgentSilent, "the agent has not been heard from since "+last.UTC().Format(time.RFC3339)), time.Time{}
+	if overdue := pulse.overdue(timeout, graceEnd); now.Before(overdue) {
+		return *current, overdue
+	}
+	return verdict(metav1.ConditionUnknown, api.ReasonAwaitingHeartbeat, silence+"; the hub has only just started or reconnected"), graceEnd
+}
+
+// overdue returns when a stored verdict that the agent is connected stops holding, at the latest at graceEnd.
+// A verdict that another process reached is believed only until the next heartbeat should have come.
+func (p Pulse) overdue(timeout time.Duration, graceEnd time.Time) time.Time {
+	if !p.Heard.IsZero() {
+		return p.Heard.Add(timeout)
+	}
+	interval := timeout / Misses
+	// The API server's stamp is in whole seconds, and a renewal takes time to arrive.
+	slack := 2*time.Second + interval/6
+	if due := p.Stamped.Add(interval + slack); !p.Stamped.IsZero() && due.Before(graceEnd) {
+		return due
+	}
+	return graceEnd
 }

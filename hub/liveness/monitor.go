@@ -24,6 +24,9 @@ type Pulse struct {
 	Heard time.Time
 	// Watched is when its Lease was first seen.
 	Watched time.Time
+	// Stamped is when the API server took the last renewal before Watched, and never after Watched.
+	// It is Watched for a Lease that was never renewed, and zero if the API server does not say.
+	Stamped time.Time
 	// Uninstalling is true if its last word was that it has stood down.
 	Uninstalling bool
 
@@ -56,7 +59,8 @@ func (m *Monitor) Observe(lease *coordinationv1.Lease) Pulse {
 	pulse, known := m.pulses[lease.Namespace]
 	switch {
 	case !known || pulse.lease != lease.UID:
-		pulse = Pulse{Watched: m.Clock.Now(), lease: lease.UID}
+		now := m.Clock.Now()
+		pulse = Pulse{Watched: now, Stamped: stamped(lease, now), lease: lease.UID}
 	case !renewed.IsZero() && !renewed.Equal(pulse.renewed):
 		pulse.Heard = m.Clock.Now()
 	}

@@ -127,7 +127,7 @@ func TestTheHubsOwnOutageIsNotHeldAgainstItsAgents(t *testing.T) {
 	e.settle(n)
 	for _, event := range recorder.History(n.ns).Events[len(stopped):] {
 		if addon, ok := event.Object.(*addonv1alpha1.ManagedClusterAddOn); ok {
-			if c := meta.FindStatusCondition(addon.Status.Conditions, api.ConditionAgentConnected); c.Status != metav1.ConditionTrue {
+			if c := meta.FindStatusCondition(addon.Status.Conditions, api.ConditionAgentConnected); c.Status == metav1.ConditionFalse {
 				e.Expect(c.LastTransitionTime.Time).To(BeTemporally(">=", started.Add(timeout).Truncate(time.Second)), "an agent was given no time to return")
 			}
 		}
