@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/spoke/internal/pause"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
@@ -106,6 +107,9 @@ func (h *Hook) applyPolicies(ctx context.Context) error {
 	for i := range list.Items {
 		applied := &list.Items[i]
 		order := orderAtUninstall(&applied.Spec)
+		if pause.Of(applied, time.Now()).Paused {
+			order = api.StateReleased // No agent will be there when the pause ends.
+		}
 		deleted, err := cluster.Withdraw(ctx, applied, order)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", applied.Name, err))
