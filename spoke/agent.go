@@ -3,13 +3,14 @@ package spoke
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
@@ -20,8 +21,11 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
 	"github.com/barkeep-dev/barkeep/internal/scheme"
+	"github.com/barkeep-dev/barkeep/internal/system"
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
+	"github.com/barkeep-dev/barkeep/spoke/internal/namespaces"
+	"github.com/barkeep-dev/barkeep/spoke/internal/podsecurity"
 	"github.com/barkeep-dev/barkeep/spoke/link"
 	"github.com/barkeep-dev/barkeep/spoke/logs"
 	"github.com/barkeep-dev/barkeep/spoke/metrics"
@@ -41,11 +45,18 @@ type Options struct {
 	AllowNamespaces []string
 	// PodLogs lets the hub read the logs of Bars' pods.
 	PodLogs bool
+	// MinPodSecurity is the least Pod Security level of the namespaces that the agent makes, or empty for none.
+	MinPodSecurity string
 }
 
 // Run runs the agent until ctx ends. It starts, and repairs its cluster, with or without the hub.
 func Run(ctx context.Context, config *rest.Config, o Options) error {
-	mgr, err := daemon.NewManager(direct(config), o.Options, ctrl.Options{Cache: workload.CacheOptions()})
+	if err := podsecurity.CheckFloor(o.MinPodSecurity); err != nil {
+		return fmt.Errorf("--min-pod-security or MIN_POD_SECURITY: %w", err)
+	}
+	cached := workload.CacheOptions()
+	cached.ByObject[&corev1.Namespace{}] = namespaces.Cached()
+	mgr, err := daemon.NewManager(direct(config), o.Options, ctrl.Options{Cache: cached})
 	if err != nil {
 		return err
 	}
@@ -66,9 +77,13 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		return err
 	}
 	workloads := &workload.Reconciler{
-		Cluster: &objects.Cluster{Cache: mgr.GetCache(), Client: live}, Gate: g, Board: posts, Clock: clk, CheckNamespace: o.checkNamespace,
+		Cluster: &objects.Cluster{Cache: mgr.GetCache(), Client: live, MinPodSecurity: o.MinPodSecurity},
+		Gate:    g, Board: posts, Clock: clk, CheckNamespace: o.checkNamespace,
 	}
-	if err := workloads.SetupWithManager(ctx, mgr, o.Workers); err != nil {
+	levels := &namespaces.Reconciler{
+		Cache: mgr.GetCache(), Client: live, Gate: g, Clock: clk, Floor: o.MinPodSecurity, CheckNamespace: o.checkNamespace,
+	}
+	if err := errors.Join(workloads.SetupWithManager(ctx, mgr, o.Workers), levels.SetupWithManager(mgr)); err != nil {
 		return err
 	}
 	logServer := &logs.Server{Local: live, Open: logs.Opener(server), Agent: watcher.Deployment, PodLogs: o.PodLogs, Clock: clk}
@@ -109,8 +124,8 @@ func direct(config *rest.Config) *rest.Config {
 
 // checkNamespace refuses the namespaces in which a workload could take over the cluster.
 func (o Options) checkNamespace(name string) error {
-	system := name == o.Namespace || strings.HasPrefix(name, "kube-") || strings.HasPrefix(name, "open-cluster-management")
-	if system && !slices.Contains(o.AllowNamespaces, name) {
+	refused := name == o.Namespace || system.Namespace(name)
+	if refused && !slices.Contains(o.AllowNamespaces, name) {
 		return fmt.Errorf("%s is a system namespace: use another, or start the agent with --allow-namespace=%s", name, name)
 	}
 	return nil

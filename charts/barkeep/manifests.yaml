@@ -5441,8 +5441,8 @@ objects:
                   x-kubernetes-list-type: atomic
                 podSecurity:
                   description: podSecurity is the Pod Security level to enforce in
-                    the namespace if the agent has to create it. When omitted it is
-                    baseline.
+                    the namespace if the agent creates or created it. When omitted
+                    it is baseline.
                   enum:
                   - privileged
                   - baseline
@@ -6442,8 +6442,8 @@ objects:
                           x-kubernetes-list-type: atomic
                         podSecurity:
                           description: podSecurity is the Pod Security level to enforce
-                            in the namespace if the agent has to create it. When omitted
-                            it is baseline.
+                            in the namespace if the agent creates or created it. When
+                            omitted it is baseline.
                           enum:
                           - privileged
                           - baseline
@@ -6847,7 +6847,10 @@ objects:
             resources:
             - namespaces
             verbs:
+            - list
+            - watch
             - create
+            - patch
           - apiGroups:
             - apps
             resources:
@@ -6934,6 +6937,8 @@ objects:
                     valueFrom:
                       fieldRef:
                         fieldPath: metadata.namespace
+                  - name: MIN_POD_SECURITY
+                    value: '{{MIN_POD_SECURITY}}'
                   image: ghcr.io/barkeep-dev/barkeep:v0.1.0
                   livenessProbe:
                     httpGet:

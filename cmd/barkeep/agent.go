@@ -49,6 +49,8 @@ func newAgentCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.HubKubeconfig, "hub-kubeconfig", os.Getenv("HUB_KUBECONFIG"), "Path of the hub's kubeconfig, which is read again when it changes ($HUB_KUBECONFIG)")
 	cmd.Flags().StringSliceVar(&o.AllowNamespaces, "allow-namespace", nil, "System namespaces that Bars may use all the same")
 	cmd.Flags().StringVar(&podLogs, "pod-logs", "true", "Whether the hub may read the logs of Bars' pods: true or false")
+	cmd.Flags().StringVar(&o.MinPodSecurity, "min-pod-security", os.Getenv("MIN_POD_SECURITY"),
+		"The least Pod Security level of the namespaces that the agent makes: baseline or restricted ($MIN_POD_SECURITY)")
 	cmd.AddCommand(newPreDeleteCommand())
 	return cmd
 }

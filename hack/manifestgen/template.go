@@ -20,7 +20,10 @@ const addonGroup = "addon.open-cluster-management.io"
 var placeholder = regexp.MustCompile(`\{\{[A-Z_]*(\}\})?`)
 
 // variables are OCM's own, and those that an AddOnDeploymentConfig may set.
-var variables = []string{"{{CLUSTER_NAME}}", "{{HUB_KUBECONFIG}}", "{{LOG_LEVEL}}", "{{ALLOW_NAMESPACES}}", "{{POD_LOGS}}", "{{HOOK_IMAGE_PREFIX}}"}
+var variables = []string{
+	"{{CLUSTER_NAME}}", "{{HUB_KUBECONFIG}}",
+	"{{LOG_LEVEL}}", "{{ALLOW_NAMESPACES}}", "{{POD_LOGS}}", "{{MIN_POD_SECURITY}}", "{{HOOK_IMAGE_PREFIX}}",
+}
 
 // writeTemplate writes the AddOnTemplate, and the ClusterManagementAddOn that points at it.
 func writeTemplate() error {

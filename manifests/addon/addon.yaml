@@ -116,8 +116,8 @@ spec:
                         x-kubernetes-list-type: atomic
                       podSecurity:
                         description: podSecurity is the Pod Security level to enforce
-                          in the namespace if the agent has to create it. When omitted
-                          it is baseline.
+                          in the namespace if the agent creates or created it. When
+                          omitted it is baseline.
                         enum:
                         - privileged
                         - baseline
@@ -520,7 +520,10 @@ spec:
           resources:
           - namespaces
           verbs:
+          - list
+          - watch
           - create
+          - patch
         - apiGroups:
           - apps
           resources:
@@ -607,6 +610,8 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.namespace
+                - name: MIN_POD_SECURITY
+                  value: '{{MIN_POD_SECURITY}}'
                 image: ghcr.io/barkeep-dev/barkeep:v0.1.0
                 livenessProbe:
                   httpGet:

@@ -31,9 +31,10 @@ rules:
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies, ingresses]
   verbs: [get, list, watch, create, update, patch, delete]
+# To make missing namespaces, and keep the Pod Security level of those in step with the hub's.
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [create]
+  verbs: [list, watch, create, patch]
 # To find out why a workload is not healthy.
 - apiGroups: [apps]
   resources: [replicasets, controllerrevisions]

@@ -95,7 +95,8 @@ spec:
                 x-kubernetes-list-type: atomic
               podSecurity:
                 description: podSecurity is the Pod Security level to enforce in the
-                  namespace if the agent has to create it. When omitted it is baseline.
+                  namespace if the agent creates or created it. When omitted it is
+                  baseline.
                 enum:
                 - privileged
                 - baseline

@@ -23,6 +23,8 @@ type Cluster struct {
 	Cache client.Reader
 	// Client reads from the API server, and writes as api.FieldManager.
 	Client client.Client
+	// MinPodSecurity is the least Pod Security level of a new namespace, or empty for none.
+	MinPodSecurity string
 }
 
 // State is how an object stands to its manifest.

@@ -1,7 +1,6 @@
 package objects
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -9,14 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/barkeep-dev/barkeep/internal/kinds"
+	"github.com/barkeep-dev/barkeep/spoke/internal/podsecurity"
 )
 
+// createNamespace applies the floor at once, so that no pod can start below it.
 func (c *Cluster) createNamespace(ctx context.Context, name, podSecurity string) error {
-	err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Labels: map[string]string{kinds.PodSecurityLabel: cmp.Or(podSecurity, "baseline")},
-	}})
-	if client.IgnoreAlreadyExists(err) != nil {
+	ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	podsecurity.Set(ns, podsecurity.Setting{Level: podsecurity.Level(podSecurity, c.MinPodSecurity)})
+	if err := c.Client.Create(ctx, ns); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating namespace %s: %w", name, err)
 	}
 	return nil

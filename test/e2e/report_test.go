@@ -92,7 +92,7 @@ func TestANewNamespaceGetsTheHubsPodSecurityLevel(t *testing.T) {
 	e.Eventually(func(g Gomega) string { return reread(e, g, hub, e.work(cluster1, "web")).Spec.PodSecurity }).Should(Equal("privileged"))
 	e.label("in", cluster2)
 	e.waitReady("web", 2)
-	e.Expect(reread(e, e, cluster1, namespace()).Labels).To(HaveKeyWithValue(level, "baseline"))
+	e.Eventually(e.levelOn(cluster1)).Should(Equal("privileged"))
 	e.Expect(reread(e, e, cluster2, namespace()).Labels).To(HaveKeyWithValue(level, "privileged"))
 }
 

@@ -80,6 +80,11 @@ const (
 	// AnnotationRolledOut, on a ControllerRevision, says that it was once rolled out in full. Its value is
 	// a number that is greater for one that was the last good revision more recently.
 	AnnotationRolledOut = "barkeep.dev/rolled-out"
+	// AnnotationFormerPaths, on an Ingress's BarWork, lists the Services that its paths led to before.
+	AnnotationFormerPaths = "barkeep.dev/former-paths"
+	// AnnotationPodSecurity, on a namespace that the agent made, is the Pod Security level that the agent
+	// last gave it, and when the work that asked for it was issued: LEVEL[@TIME].
+	AnnotationPodSecurity = "barkeep.dev/pod-security"
 	// AnnotationVersion, on an agent's Lease, is the agent's version.
 	AnnotationVersion = "barkeep.dev/version"
 	// AnnotationStoodDown, on the agent's Deployment, acknowledges AnnotationUninstalling.

@@ -108,8 +108,8 @@ type WorkSpec struct {
 	// +required
 	Manifests []Manifest `json:"manifests"`
 
-	// podSecurity is the Pod Security level to enforce in the namespace if the agent has to create
-	// it. When omitted it is baseline.
+	// podSecurity is the Pod Security level to enforce in the namespace if the agent creates or
+	// created it. When omitted it is baseline.
 	// +kubebuilder:validation:Enum=privileged;baseline;restricted
 	// +optional
 	PodSecurity string `json:"podSecurity,omitempty"`
