@@ -43,19 +43,33 @@ type Reconciler struct {
 	Liveness *liveness.Monitor
 	Recorder events.EventRecorder
 	Clock    clock.PassiveClock
-	// RemovalDelay is how long a Service must be in no Bar before its paths are taken away.
+	// RemovalDelay is how long a Service must be in no Bar before its cluster's address is taken off the list.
 	RemovalDelay time.Duration
 
 	ingresses fresh.Reader
 	memories  sync.Map // client.ObjectKey to *memory
+	witness   witness
 }
 
-// memory is what is kept of an Ingress between reconciles. Losing it costs time, never safety.
+// memory is what is kept of an Ingress between reconciles. Losing it deletes nothing.
 type memory struct {
+	// These three are as in a snapshot.
 	missingSince map[route]time.Time
-	// warned holds the last warning for each reason, so that it is not repeated.
-	warned map[string]string
+	ordered      sets.Set[route]
+	copies       map[string]*sentCopy
+	// warned holds the last list that each warning named, so that it is not repeated.
+	warned map[warning]string
 }
+
+// warning is a kind of Event. Its message is the prefix and a list.
+type warning struct{ reason, action, prefix string }
+
+var (
+	notFound = warning{api.ReasonBackendNotFound, "Deliver", "No Bar on any cluster has these backends: "}
+	// The recorder folds Events of one reason and action into one, so this has an action of its own.
+	pathsKept = warning{api.ReasonBackendNotFound, "Keep", "A backend is not found on these clusters, so they keep their last working paths: "}
+	failing   = warning{api.ReasonClustersFailing, "Deliver", "Not in place: "}
+)
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -70,6 +84,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return queue.Result(r.Clock.Now(), next, err)
 	}
 	r.memories.Delete(req.NamespacedName)
+	r.witness.takeOrders(req.NamespacedName)
 	next, err := r.withdraw(ctx, ingress, source)
 	return queue.Result(r.Clock.Now(), next, err)
 }
@@ -78,20 +93,30 @@ func (r *Reconciler) deliver(ctx context.Context, ingress *networkingv1.Ingress,
 	if err := r.patch(ctx, ingress, func() { controllerutil.AddFinalizer(ingress, api.Finalizer) }); err != nil {
 		return time.Time{}, err
 	}
-	stored, _ := r.memories.LoadOrStore(client.ObjectKeyFromObject(ingress), &memory{warned: map[string]string{}})
+	stored, _ := r.memories.LoadOrStore(client.ObjectKeyFromObject(ingress), &memory{warned: map[warning]string{}})
 	m := stored.(*memory)
-	s := &snapshot{ingress: ingress, missingSince: m.missingSince, now: r.Clock.Now(), calm: r.Liveness.Calm(), delay: r.RemovalDelay}
+	// The orders are taken before the cache is read, so that the snapshot is no older than any of them.
+	m.ordered = m.ordered.Union(r.witness.takeOrders(client.ObjectKeyFromObject(ingress)))
+	s := &snapshot{
+		ingress: ingress, missingSince: m.missingSince, ordered: m.ordered,
+		now: r.Clock.Now(), calm: r.Liveness.Calm(), delay: r.RemovalDelay,
+	}
 	if err := r.gather(ctx, s, source); err != nil {
 		return time.Time{}, err
 	}
+	if err := r.readCopies(ctx, s, m.copies); err != nil {
+		return time.Time{}, err
+	}
 	p := newPlan(s)
-	if m.missingSince = p.missingSince; p.drops {
+	if p.drops {
 		if err := r.confirmMissing(ctx, s); err != nil {
 			return time.Time{}, err
 		}
 		p = newPlan(s)
 	}
+	m.missingSince, m.ordered, m.copies = p.missingSince, p.ordered, s.copies
 
+	noteFormerPaths(s.works, p.formerPaths)
 	out := r.Works.Apply(ctx, s.works, p.changes)
 	if len(out.Done) > 0 {
 		ctrl.LoggerFrom(ctx).Info("Wrote BarWorks", "clusters", text.Names(out.Done))
@@ -102,8 +127,9 @@ func (r *Reconciler) deliver(ctx context.Context, ingress *networkingv1.Ingress,
 	if err := r.setAddresses(ctx, ingress, addresses(s)); err != nil {
 		return p.next, errors.Join(out.Err(), err)
 	}
-	r.warn(ingress, m, api.ReasonBackendNotFound, "No Bar on any cluster has these backends, so their paths go nowhere: ", unknownBackends(s))
-	r.warn(ingress, m, api.ReasonClustersFailing, "Not in place: ", failures(s))
+	r.warn(ingress, m, notFound, unknownBackends(s))
+	r.warn(ingress, m, pathsKept, p.kept)
+	r.warn(ingress, m, failing, failures(s))
 	return p.next, out.Err()
 }
 
@@ -121,7 +147,36 @@ func (r *Reconciler) gather(ctx context.Context, s *snapshot, source api.Source)
 	if s.works, err = r.Works.List(ctx, source); err != nil {
 		return err
 	}
+	if s.podSecurity, err = world.PodSecurity(ctx, r.Client, source.Namespace); err != nil {
+		return err
+	}
 	return readBackends(ctx, r.Client, s, client.MatchingFields{namespaceField: source.Namespace})
+}
+
+// readCopies finds out what each cluster was last sent. The cache has no manifests, so a copy that is
+// not among the known ones costs one read, however many clusters have it.
+func (r *Reconciler) readCopies(ctx context.Context, s *snapshot, known map[string]*sentCopy) error {
+	s.copies, s.unread = map[string]*sentCopy{}, sets.New[string]()
+	for cluster, w := range s.works {
+		hash := w.Spec.Hash
+		if w.Spec.State != api.StatePresent || s.copies[hash] != nil {
+			continue
+		}
+		if known[hash] != nil {
+			s.copies[hash] = known[hash]
+			continue
+		}
+		live := &api.BarWork{}
+		if err := r.Live.Get(ctx, client.ObjectKeyFromObject(w), live); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading the BarWork for %s: %w", cluster, err)
+		}
+		if live.UID == w.UID && live.Generation == w.Generation {
+			s.copies[hash] = copyIn(live)
+		} else {
+			s.unread.Insert(cluster) // The cache lags, and its event is on the way.
+		}
+	}
+	return nil
 }
 
 func readBackends(ctx context.Context, reader client.Reader, s *snapshot, inNamespace client.ListOption) error {
@@ -129,7 +184,7 @@ func readBackends(ctx context.Context, reader client.Reader, s *snapshot, inName
 	if err := reader.List(ctx, &works, inNamespace, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("listing the Bars' BarWorks: %w", err)
 	}
-	s.backends = backendsOf(works.Items)
+	s.backends, s.index = backendsOf(works.Items), nil
 	return nil
 }
 
@@ -144,12 +199,16 @@ func (r *Reconciler) withdraw(ctx context.Context, ingress *networkingv1.Ingress
 	ordered := controllerutil.ContainsFinalizer(ingress, api.Finalizer)
 	list, changes := r.Works.List, work.Set.Sweep
 	if ordered {
+		policy, known := r.witness.policyOf(ingress)
+		if !known {
+			return time.Time{}, nil
+		}
 		dismantling, err := world.Dismantling(ctx, r.Live)
 		if err != nil {
 			return time.Time{}, err
 		}
 		if !dismantling {
-			list, changes = r.Works.ListLive, func(works work.Set) work.Changes { return works.Withdraw(api.RemovalDelete) }
+			list, changes = r.Works.ListLive, func(works work.Set) work.Changes { return works.Withdraw(policy) }
 		}
 	}
 	works, err := list(ctx, source)
@@ -196,13 +255,13 @@ func (r *Reconciler) setAddresses(ctx context.Context, ingress *networkingv1.Ing
 	return nil
 }
 
-// warn records an Event when the list of things that are wrong for a reason changes.
-func (r *Reconciler) warn(ingress *networkingv1.Ingress, m *memory, reason, prefix string, wrong []string) {
+// warn records an Event when the list of things that are wrong changes.
+func (r *Reconciler) warn(ingress *networkingv1.Ingress, m *memory, w warning, wrong []string) {
 	message := text.Names(wrong)
-	if message != "" && message != m.warned[reason] {
-		r.Recorder.Eventf(ingress, nil, corev1.EventTypeWarning, reason, "Deliver", "%s", text.Clip(prefix+message, 1000))
+	if message != "" && message != m.warned[w] {
+		r.Recorder.Eventf(ingress, nil, corev1.EventTypeWarning, w.reason, w.action, "%s", text.Clip(w.prefix+message, 1000))
 	}
-	m.warned[reason] = message
+	m.warned[w] = message
 }
 
 // failures describes the clusters whose agents could not apply their copy.

@@ -2,19 +2,16 @@ package ingress
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
-	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/queue"
@@ -32,17 +29,32 @@ type snapshot struct {
 	// works are the Ingress's own BarWorks, and backends the Bars' that hold its Services.
 	works    work.Set
 	backends map[route]*api.BarWork
+	// copies holds what is in the works, by their hash. unread are the clusters whose copy could not be had.
+	copies map[string]*sentCopy
+	unread sets.Set[string]
+	// podSecurity is the level that the hub namespace enforces, if any.
+	podSecurity string
+	// ordered are the routes whose Bars were seen ordered away. Their BarWorks may be gone since.
+	ordered sets.Set[route]
 	// missingSince is when each routed Service was first seen to be in no Bar.
 	missingSince map[route]time.Time
 	now, calm    time.Time
 	delay        time.Duration
+
+	index *barIndex
 }
 
 // plan is what one reconcile means to do. Making it does no I/O.
 type plan struct {
 	changes work.Changes
-	// drops is true if a change takes a route away because its Service was not found.
-	drops        bool
+	// formerPaths holds that annotation for each copy that is put.
+	formerPaths map[string]string
+	// drops is true if a change may take away a route whose Service is in no BarWork.
+	drops bool
+	// kept are the clusters that keep a path whose backend is not found, in order.
+	kept []string
+	// ordered and missingSince are for the next snapshot.
+	ordered      sets.Set[route]
 	missingSince map[route]time.Time
 	next         time.Time
 }
@@ -83,128 +95,92 @@ func claim(w *api.BarWork) int {
 }
 
 func newPlan(s *snapshot) *plan {
-	p := &plan{changes: s.works.Sweep(), missingSince: map[route]time.Time{}}
-	named, _ := render.Backends(s.ingress)
-	type variant struct{ services, class string }
-	rendered := map[variant]api.WorkSpec{}
+	p := &plan{
+		changes: s.works.Sweep(), formerPaths: map[string]string{},
+		missingSince: map[route]time.Time{}, ordered: sets.New[route](),
+	}
+	wanted, rendered := pathsOf(s.ingress), renderings{}
 	for name, c := range s.clusters {
-		if !c.HasAddon || c.Leaving || !s.permitted.Has(name) && !s.withdrawn(name, named) {
-			continue
-		}
-		services, w := p.servicesOn(s, name, named), s.works[name]
-		if len(services) == 0 {
-			if w != nil && w.Spec.State == api.StatePresent {
-				p.changes[name] = work.Change{SetState: api.StateDeleted}
-			}
-			continue
-		}
-		v := variant{strings.Join(services, ","), c.Labels[api.LabelIngressClass]}
-		if _, done := rendered[v]; !done {
-			rendered[v] = render.Ingress(s.ingress, sets.New(services...), v.class)
-		}
-		if d := (&work.Desired{Cluster: name, Spec: rendered[v], Services: services}); !d.Matches(w) && s.permitted.Has(name) {
-			p.changes[name] = work.Change{Put: d}
+		r := s.routerFor(name)
+		p.track(r)
+		switch {
+		case !c.HasAddon || c.Leaving || s.unread.Has(name):
+		case s.permitted.Has(name):
+			p.send(r, r.decide(wanted), rendered)
+		case r.deserted():
+			p.change(r, work.Change{SetState: api.StateDeleted})
 		}
 	}
+	slices.Sort(p.kept)
 	return p
 }
 
-// withdrawn reports whether no Bar has any of the Services on a cluster. Where the namespace may no
-// longer change a cluster, the copy is frozen with its Bars, and only follows them out.
-func (s *snapshot) withdrawn(cluster string, services sets.Set[string]) bool {
-	if s.works[cluster] == nil {
-		return false
-	}
-	return !slices.ContainsFunc(work.Services(s.works[cluster]), func(service string) bool {
-		backend := s.backends[route{cluster, service}]
-		return backend != nil && backend.Spec.State == api.StatePresent || backend == nil && !services.Has(service)
-	})
-}
-
-// servicesOn returns the Services that a cluster's copy should route to. One whose Bar has been
-// ordered away goes at once. One that is merely not found stays for the removal delay, since a
-// missing BarWork is no order and is usually about to be written again. Inform changes nothing, so
-// it neither brings a route nor takes one away.
-func (p *plan) servicesOn(s *snapshot, cluster string, named sets.Set[string]) []string {
-	var routed, services []string
-	if w := s.works[cluster]; w != nil && w.Spec.State == api.StatePresent {
-		routed = work.Services(w)
-	}
-	for _, service := range sets.List(named) {
-		r := route{cluster, service}
-		if backend := s.backends[r]; backend != nil {
-			if claim(backend) == enforces || claim(backend) == informs && slices.Contains(routed, service) {
-				services = append(services, service)
+// track notes which of the Services that a copy routes to are ordered away, and since when others are missing.
+func (p *plan) track(r *router) {
+	for _, service := range r.routed {
+		switch key := (route{r.cluster, service}); {
+		case r.leaves(key):
+			p.ordered.Insert(key)
+		case r.backends[key] == nil:
+			p.missingSince[key] = cmp.Or(r.missingSince[key], r.now)
+			if due := r.lostAt(key); r.now.Before(due) {
+				p.next = queue.Soonest(p.next, due)
 			}
-			continue
-		}
-		if !slices.Contains(routed, service) {
-			continue
-		}
-		since := cmp.Or(s.missingSince[r], s.now)
-		p.missingSince[r] = since
-		if due := slices.MaxFunc([]time.Time{since.Add(s.delay), s.calm}, time.Time.Compare); s.now.Before(due) {
-			services, p.next = append(services, service), queue.Soonest(p.next, due)
-		} else {
-			p.drops = true
 		}
 	}
-	return services
 }
 
-// addresses returns what the hub Ingress's status should list: the addresses of the clusters that
-// are heard from and whose backends serve. If that is none, those that may still serve keep their
-// places: the silent ones, and those that an update has failed on while their old pods run.
-func addresses(s *snapshot) []networkingv1.IngressLoadBalancerIngress {
-	listed := sets.New[string]()
-	for _, lb := range s.ingress.Status.LoadBalancer.Ingress {
-		listed.Insert(cmp.Or(lb.IP, lb.Hostname))
-	}
-	serving, unsure := sets.New[string](), sets.New[string]()
-	for name, w := range s.works {
-		c := s.clusters[name]
-		switch {
-		case c == nil || w.Spec.State != api.StatePresent:
-		case !c.Connected:
-			unsure.Insert(w.Status.Addresses...)
-		case s.serves(c, w, listed.HasAny(w.Status.Addresses...)):
-			serving.Insert(w.Status.Addresses...)
-		case !slices.ContainsFunc(work.Services(w), func(service string) bool { return down(s.backends[route{name, service}]) }):
-			unsure.Insert(w.Status.Addresses...)
+// send plans the write that gives a cluster its routing.
+func (p *plan) send(r *router, to routing, rendered renderings) {
+	services := to.services()
+	if len(services) == 0 {
+		if w := r.works[r.cluster]; w != nil && w.Spec.State == api.StatePresent {
+			p.change(r, work.Change{SetState: api.StateDeleted})
 		}
+		return
 	}
-	if serving.Len() == 0 {
-		serving = unsure.Intersection(listed)
+	if to.kept {
+		p.kept = append(p.kept, r.cluster)
 	}
-	var list []networkingv1.IngressLoadBalancerIngress
-	for _, address := range sets.List(serving) {
-		// One cluster's nonsense must not make the API server refuse the whole list.
-		if ip, err := netip.ParseAddr(address); err == nil && len(validation.IsValidIP(nil, ip.String())) == 0 {
-			list = append(list, networkingv1.IngressLoadBalancerIngress{IP: ip.String()})
-		} else if len(validation.IsDNS1123Subdomain(address)) == 0 && strings.Trim(address, "0123456789.") != "" {
-			list = append(list, networkingv1.IngressLoadBalancerIngress{Hostname: address})
-		}
+	d := &work.Desired{Cluster: r.cluster, Spec: rendered.of(r, to), Services: services}
+	if !d.Matches(r.works[r.cluster]) {
+		p.formerPaths[r.cluster] = formerPathsNote(to.paths, slices.Concat(r.sent.paths, r.former))
+		p.change(r, work.Change{Put: d})
 	}
-	return list
 }
 
-// serves reports whether a cluster can take traffic on every path of its copy. One that is listed
-// stays so through an update for as long as it has pods available.
-func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) bool {
-	return !slices.ContainsFunc(work.Services(copied), func(service string) bool {
-		backend := s.backends[route{c.Name, service}]
-		if backend == nil {
-			return !listed
-		}
-		row := summary.Assess(c, backend, backend.Spec.Revision)
-		excused := listed && (row.Compliance == api.Pending || row.Reason == api.ReasonDiffers)
-		return down(backend) || !row.Healthy && !excused
-	})
+func (p *plan) change(r *router, change work.Change) {
+	p.changes[r.cluster] = change
+	p.drops = p.drops || slices.ContainsFunc(r.routed, func(service string) bool { return r.backends[route{r.cluster, service}] == nil })
 }
 
-// down reports whether a backend, which may be nil, is on its way out or known to have no pod available.
-func down(backend *api.BarWork) bool {
-	return backend != nil && (claim(backend) == orderedAway || backend.Status.Pods != nil && backend.Status.Pods.Available == 0)
+// deserted reports whether the last Bar behind a copy has been ordered away. Where the namespace may no
+// longer change a cluster, the copy is frozen with its Bars, and only follows them out.
+func (r *router) deserted() bool {
+	leaves := func(service string) bool { return r.leaves(route{r.cluster, service}) }
+	return slices.ContainsFunc(r.routed, leaves) && !slices.ContainsFunc(r.routed, r.usable)
+}
+
+// variant is all that the copies of two clusters can differ in.
+type variant struct {
+	source          *networkingv1.Ingress
+	backends, class string
+}
+
+// renderings holds one rendering for each group of like clusters.
+type renderings map[variant]api.WorkSpec
+
+func (all renderings) of(r *router, to routing) api.WorkSpec {
+	var backends []byte
+	for _, p := range to.paths {
+		backends = fmt.Appendf(backends, "%s:%s:%d,", p.Service.Name, p.Service.Port.Name, p.Service.Port.Number)
+	}
+	v := variant{to.source, string(backends), r.clusters[r.cluster].Labels[api.LabelIngressClass]}
+	if _, done := all[v]; !done {
+		spec := render.Ingress(rerouted(to.source, to.paths), sets.New(to.services()...), v.class)
+		all[v] = render.WithPodSecurity(spec, r.podSecurity)
+	}
+	return all[v]
 }
 
 // unknownBackends returns the backends that lead to no Bar's Service on any cluster.

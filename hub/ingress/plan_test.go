@@ -105,7 +105,7 @@ func TestACopyFollowsItsBackends(t *testing.T) {
 		"one Bar is ordered away":       {edits: []edit{order("api")}, want: "web"},
 		"both are":                      {edits: []edit{order("api"), order("web")}, want: "Deleted"},
 		"a BarWork is missing":          {edits: []edit{lose("api", time.Second)}, wait: 59 * time.Second},
-		"it stays missing":              {edits: []edit{lose("api", time.Minute)}, want: "web", drops: true},
+		"it stays missing":              {edits: []edit{lose("api", time.Minute)}},
 		"the hub has just started":      {edits: []edit{lose("api", time.Minute), func(s *snapshot) { s.calm = now.Add(time.Hour) }}, wait: time.Hour},
 		"Inform brings no copy":         {edits: []edit{uncopied, inform}},
 		"Inform takes none away":        {edits: []edit{inform, func(s *snapshot) { s.delay = 0 }}},

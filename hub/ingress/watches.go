@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -18,6 +19,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/work"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 )
 
@@ -41,14 +43,16 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, wor
 	}
 	ours := predicate.NewPredicateFuncs(func(obj client.Object) bool { return render.IsManaged(obj.(*networkingv1.Ingress)) })
 	all := queue.After(settle, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.ingressesIn(ctx, "") })
+	inside := queue.After(settle, func(ctx context.Context, ns client.Object) []ctrl.Request { return r.ingressesIn(ctx, ns.GetName()) })
 	later := builder.WithPredicates(queue.NotAtStart)
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
-		For(&networkingv1.Ingress{}, builder.WithPredicates(ours, queue.Changed(ingressChanged))).
+		For(&networkingv1.Ingress{}, builder.WithPredicates(r.witness.watchDeletions(), ours, queue.Changed(ingressChanged))).
 		Watches(&api.BarWork{}, queue.After(settle, r.concerned)).
 		Watches(&clusterv1.ManagedCluster{}, all, later).
 		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, later).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, all, later).
 		Watches(&clusterv1beta2.ManagedClusterSetBinding{}, all, later).
+		Watches(&corev1.Namespace{}, inside, builder.WithPredicates(queue.NotAtStart, queue.Changed(podSecurityChanged))).
 		Complete(r)
 }
 
@@ -57,13 +61,23 @@ func ingressChanged(before, after *networkingv1.Ingress) bool {
 		after.DeletionTimestamp != nil || len(after.Finalizers) < len(before.Finalizers) || render.IsSource(before) != render.IsSource(after)
 }
 
+func podSecurityChanged(before, after *corev1.Namespace) bool {
+	return before.Labels[kinds.PodSecurityLabel] != after.Labels[kinds.PodSecurityLabel]
+}
+
 // concerned returns the Ingress that a BarWork is a copy of, or those that may route to it.
+// It tells the latter of an order.
 func (r *Reconciler) concerned(ctx context.Context, obj client.Object) []ctrl.Request {
-	source := obj.(*api.BarWork).Spec.Source
+	w := obj.(*api.BarWork)
+	source := w.Spec.Source
 	if source.Kind == api.SourceIngress {
 		return queue.For(source.Namespace, source.Name)
 	}
-	return r.ingressesIn(ctx, source.Namespace)
+	requests := r.ingressesIn(ctx, source.Namespace)
+	for _, request := range requests {
+		r.witness.sawWork(request.NamespacedName, w)
+	}
+	return requests
 }
 
 func (r *Reconciler) ingressesIn(ctx context.Context, namespace string) []ctrl.Request {

@@ -102,6 +102,16 @@ func Ingress(source *networkingv1.Ingress, services sets.Set[string], class stri
 	return work
 }
 
+// WithPodSecurity returns an Ingress's work for a hub namespace that enforces the given level, if any.
+// The work may be the first to need that namespace on a cluster.
+func WithPodSecurity(work api.WorkSpec, level string) api.WorkSpec {
+	if level == "privileged" || level == "restricted" {
+		work.PodSecurity = level
+		work.Hash = canonical.WorkHash(work)
+	}
+	return work
+}
+
 // withoutHosts drops the TLS settings of hosts that a cluster does not serve, so that it needs no Secret for them.
 func withoutHosts(all []networkingv1.IngressTLS, hosts sets.Set[string]) []networkingv1.IngressTLS {
 	var rest []networkingv1.IngressTLS
