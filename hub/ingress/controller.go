@@ -67,7 +67,7 @@ type warning struct{ reason, action, prefix string }
 var (
 	notFound = warning{api.ReasonBackendNotFound, "Deliver", "No Bar on any cluster has these backends: "}
 	// The recorder folds Events of one reason and action into one, so this has an action of its own.
-	pathsKept = warning{api.ReasonBackendNotFound, "Keep", "A backend is not found on these clusters, so they keep their last working paths: "}
+	pathsKept = warning{api.ReasonBackendNotFound, "Keep", "These clusters lack a backend, and keep their last working paths: "}
 	failing   = warning{api.ReasonClustersFailing, "Deliver", "Not in place: "}
 )
 

@@ -151,7 +151,8 @@ func (p *plan) send(r *router, to routing, rendered renderings) {
 
 func (p *plan) change(r *router, change work.Change) {
 	p.changes[r.cluster] = change
-	p.drops = p.drops || slices.ContainsFunc(r.routed, func(service string) bool { return r.backends[route{r.cluster, service}] == nil })
+	missing := func(service string) bool { return r.backends[route{r.cluster, service}] == nil }
+	p.drops = p.drops || slices.ContainsFunc(r.routed, missing)
 }
 
 // deserted reports whether the last Bar behind a copy has been ordered away. Where the namespace may no

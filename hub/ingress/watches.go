@@ -43,7 +43,9 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, wor
 	}
 	ours := predicate.NewPredicateFuncs(func(obj client.Object) bool { return render.IsManaged(obj.(*networkingv1.Ingress)) })
 	all := queue.After(settle, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.ingressesIn(ctx, "") })
-	inside := queue.After(settle, func(ctx context.Context, ns client.Object) []ctrl.Request { return r.ingressesIn(ctx, ns.GetName()) })
+	inside := queue.After(settle, func(ctx context.Context, ns client.Object) []ctrl.Request {
+		return r.ingressesIn(ctx, ns.GetName())
+	})
 	later := builder.WithPredicates(queue.NotAtStart)
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
 		For(&networkingv1.Ingress{}, builder.WithPredicates(r.witness.watchDeletions(), ours, queue.Changed(ingressChanged))).

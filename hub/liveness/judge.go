@@ -21,7 +21,8 @@ func Judge(current *metav1.Condition, pulse Pulse, timeout time.Duration, now, c
 	if calm.After(expiry) {
 		graceEnd = calm
 	}
-	silence := "the agent has not been heard from since " + cmp.Or(pulse.Heard, pulse.Stamped, pulse.Watched).UTC().Format(time.RFC3339)
+	last := cmp.Or(pulse.Heard, pulse.Stamped, pulse.Watched)
+	silence := "the agent has not been heard from since " + last.UTC().Format(time.RFC3339)
 	switch {
 	case pulse.Uninstalling:
 		return verdict(metav1.ConditionFalse, api.ReasonUninstalling,
@@ -40,7 +41,8 @@ func Judge(current *metav1.Condition, pulse Pulse, timeout time.Duration, now, c
 	if overdue := pulse.overdue(timeout, graceEnd); now.Before(overdue) {
 		return *current, overdue
 	}
-	return verdict(metav1.ConditionUnknown, api.ReasonAwaitingHeartbeat, silence+"; the hub has only just started or reconnected"), graceEnd
+	doubt := silence + "; the hub has only just started or reconnected"
+	return verdict(metav1.ConditionUnknown, api.ReasonAwaitingHeartbeat, doubt), graceEnd
 }
 
 // overdue returns when a stored verdict that the agent is connected stops holding, at the latest at graceEnd.

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -54,6 +57,25 @@ func TestAnAgentSaysWhatItCanDo(t *testing.T) {
 	e.waitHeartbeats(1)
 	e.Expect(hub.StartBarkeep()).To(Succeed())
 	e.waitAnnounced(cluster1, "")
+}
+
+func TestAnAgentWorksUnderAHubThatGivesItNoBarAgent(t *testing.T) {
+	e := alone(t)
+	role := reread(e, e, hub, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: api.HubAccessRole}})
+	shipped := slices.Clone(role.Rules)
+	t.Cleanup(func() {
+		role.Rules = shipped
+		e.Expect(hub.Client.Update(e.ctx, role)).To(Succeed())
+		e.Expect(cluster1.RestartBarkeep(e.ctx)).To(Succeed()) // Sooner than the backoff of its watch.
+	})
+	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
+		return strings.HasPrefix(rule.Resources[0], "baragents")
+	})
+	e.Expect(hub.Client.Update(e.ctx, role)).To(Succeed())
+
+	e.Expect(cluster1.RestartBarkeep(e.ctx)).To(Succeed())
+	e.runOn(picked, cluster1)
+	e.waitHeartbeats(1)
 }
 
 func TestOnlyItsOwnAgentWritesABarAgentsStatus(t *testing.T) {

@@ -86,7 +86,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 // unpausedWorks returns the works of a namespace that are not paused, and when the next pause ends.
 func (r *Reconciler) unpausedWorks(ctx context.Context, namespace string, now time.Time) ([]*api.WorkSpec, time.Time, error) {
 	var list api.AppliedBarList
-	if err := r.Cache.List(ctx, &list, client.MatchingLabels{api.LabelNamespace: namespace}, client.UnsafeDisableDeepCopy); err != nil {
+	inNamespace := client.MatchingLabels{api.LabelNamespace: namespace}
+	if err := r.Cache.List(ctx, &list, inNamespace, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, time.Time{}, fmt.Errorf("listing AppliedBars: %w", err)
 	}
 	var works []*api.WorkSpec
