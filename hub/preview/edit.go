@@ -80,6 +80,14 @@ func (e *edit) check() error {
 	return nil
 }
 
+// known reports whether the Bar's status, or what has been read of its history and works, names a revision.
+func (e *edit) known(hash string) bool {
+	state := e.after.Status.Rollout
+	return slices.Contains([]string{state.SpecRevision, state.Revision, state.LastGoodRevision, state.BlockedRevision}, hash) ||
+		e.history.Find(hash) != nil ||
+		slices.ContainsFunc(e.works, func(w api.BarWork) bool { return w.Spec.Revision == hash })
+}
+
 // stored returns a revision from the history, or nil.
 func (e *edit) stored(hash string) *render.Revision {
 	if entry := e.history.Find(hash); entry != nil {

@@ -80,10 +80,10 @@ func (p *previewer) namespace(ctx context.Context, name string, objects []input.
 	used := sets.New[string]()
 	for _, barName := range slices.Sorted(maps.Keys(after.bars)) {
 		e := &edit{before: before.bars[barName], after: after.bars[barName], configMaps: after.configs()}
-		e.revision = render.NewRevision(&e.after.Spec, e.configMaps)
+		e.revision = render.RevisionFor(&e.after.Spec, e.configMaps, e.known)
 		used = used.Union(sets.KeySet(e.revision.ConfigMaps))
 		if e.before != nil {
-			e.earlier = render.NewRevision(&e.before.Spec, before.configs())
+			e.earlier = render.RevisionFor(&e.before.Spec, before.configs(), e.known)
 			if canonical.Hash(e.before.Spec) == canonical.Hash(e.after.Spec) && e.earlier.Hash() == e.revision.Hash() {
 				continue
 			}
@@ -143,6 +143,7 @@ func (p *previewer) bar(ctx context.Context, e *edit) error {
 			}
 		}
 	}
+	e.revision = render.RevisionFor(&e.after.Spec, e.configMaps, e.known) // History and works may know it too.
 	bar, err := e.preview()
 	p.report.Bars = append(p.report.Bars, bar)
 	return err

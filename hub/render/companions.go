@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render/internal/patch"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
@@ -96,6 +97,12 @@ func upgradeAutoscaler(manifest []byte) ([]byte, error) {
 		}}
 	}
 	return canonical.JSON(hpa), nil
+}
+
+// document opens the companion for patches.
+func (c companion) document() (patch.Document, error) {
+	kind, _ := kinds.Named(c.ref.Kind)
+	return patch.Manifest(c.json, kind.New())
 }
 
 // object checks the companion and completes it with the namespace and the workload's selector.

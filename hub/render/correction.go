@@ -1,14 +1,80 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render/internal/patch"
 )
 
 // correctionMatters reports whether the corrected rules can change what some cluster gets.
+// Its answer is part of a revision's hash, so for a given Bar it must stay the same from release to release.
 func correctionMatters(r *Revision) bool {
-	return r.Template != nil && slices.ContainsFunc(r.Template.Spec.Volumes, lacksSource)
+	if r.Template != nil && slices.ContainsFunc(r.Template.Spec.Volumes, lacksSource) {
+		return true
+	}
+	return templateDiffers(r) || companionsDiffer(r)
+}
+
+func templateDiffers(r *Revision) bool {
+	var patches [][]byte
+	for _, o := range r.Overrides {
+		if o.Template != nil {
+			patches = append(patches, o.Template.Raw)
+		}
+	}
+	if len(patches) == 0 {
+		return false
+	}
+	if !r.configMapRefs(OriginalRules).Equal(r.configMapRefs(CorrectedRules)) {
+		return true
+	}
+	template := baseTemplate(r, cmp.Or(r.ContainerName, likelyContainer(r.Overrides)))
+	return patch.Template(&template).RulesDiffer(patches)
+}
+
+// likelyContainer names the container of the short form. That is the Bar's name, which a spec does
+// not hold. But a container that overrides first name without an image can be no other.
+func likelyContainer(overrides []api.Override) string {
+	seen := sets.New[string]()
+	for _, pod := range podSpecs(nil, overrides, CorrectedRules) {
+		for _, c := range pod.Containers {
+			if c.Name != "" && c.Image == "" && !seen.Has(c.Name) {
+				return c.Name
+			}
+			seen.Insert(c.Name)
+		}
+	}
+	return "(the Bar's name)"
+}
+
+func companionsDiffer(r *Revision) bool {
+	patches := map[api.ObjectRef][][]byte{}
+	for _, o := range r.Overrides {
+		for _, manifest := range o.Resources {
+			if ref, err := refOf(patch.WithoutRemovals(manifest.Raw)); err == nil {
+				if _, err := refOf(manifest.Raw); err != nil {
+					return true // The original rules cannot tell which object it is for.
+				}
+				patches[ref] = append(patches[ref], manifest.Raw)
+			}
+		}
+	}
+	if len(patches) == 0 {
+		return false
+	}
+	companions, _ := newCompanions(r.Resources) // A mistake there fails alike under all rules.
+	return slices.ContainsFunc(companions, func(c companion) bool {
+		if len(patches[c.ref]) == 0 {
+			return false
+		}
+		document, err := c.document()
+		return err == nil && document.RulesDiffer(patches[c.ref])
+	})
 }
 
 func lacksSource(volume corev1.Volume) bool { return volume.VolumeSource == corev1.VolumeSource{} }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,10 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/hub/render/internal/patch"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
@@ -36,41 +36,61 @@ func matchers(overrides []api.Override) []matcher {
 }
 
 // podSpecs returns the template's pod, if there is one, and what each override merges into it.
-func podSpecs(template *corev1.PodTemplateSpec, overrides []api.Override) []*corev1.PodSpec {
+func podSpecs(template *corev1.PodTemplateSpec, overrides []api.Override, rules MergeRules) []*corev1.PodSpec {
 	var all []*corev1.PodSpec
 	if template != nil {
 		all = append(all, &template.Spec)
 	}
 	for _, o := range overrides {
 		if o.Template != nil {
-			var patch corev1.PodTemplateSpec
-			_ = json.Unmarshal(o.Template.Raw, &patch) // A bad patch is reported where it applies.
-			all = append(all, &patch.Spec)
+			var changes corev1.PodTemplateSpec
+			_ = json.Unmarshal(rules.readable(o.Template.Raw), &changes) // A bad patch is reported where it applies.
+			all = append(all, &changes.Spec)
 		}
 	}
 	return all
 }
 
+// readable returns a patch in the form in which its Go type is to decode it. Under the original rules
+// decoding stops at the removal of a quantity or a port, and so misses what follows.
+func (rules MergeRules) readable(changes []byte) []byte {
+	if rules == OriginalRules {
+		return changes
+	}
+	return patch.WithoutRemovals(changes)
+}
+
+func (rules MergeRules) apply(document patch.Document, changes []byte) (patch.Document, error) {
+	if rules == OriginalRules {
+		return document.Original(changes)
+	}
+	return document.Corrected(changes)
+}
+
+func (rules MergeRules) check(document patch.Document) error {
+	if rules == OriginalRules {
+		return nil
+	}
+	return document.Check()
+}
+
 // override applies the variant's overrides in order, and then their mirrors.
 func (w *workload) override(overrides []api.Override, variant Variant) error {
+	p := &patcher{workload: w, rules: w.revision.MergeRules, patched: map[int]patch.Document{}}
 	var mirrors []api.RegistryMirror
 	for i, o := range overrides {
 		if variant.overrides&(1<<i) == 0 {
 			continue
 		}
-		if err := w.apply(o); err != nil {
+		if err := p.apply(o); err != nil {
 			return fmt.Errorf("the override for %s: %w", describe(o), err)
 		}
 		mirrors = append(mirrors, o.Registries...)
 	}
-	for _, c := range kinds.Containers(&w.template.Spec) {
-		image, err := mirror(c.Image, mirrors)
-		if err != nil {
-			return fmt.Errorf("registries: container %q: %w", c.Name, err)
-		}
-		c.Image = image
+	if err := p.finish(); err != nil {
+		return fmt.Errorf("after its overrides, %w", err)
 	}
-	return nil
+	return mirrorAll(kinds.Containers(&w.template.Spec), mirrors)
 }
 
 // describe names an override by what it selects. Its index in a revision need not be the spec's.
@@ -86,53 +106,88 @@ func describe(o api.Override) string {
 	return metav1.FormatLabelSelector(o.ClusterSelector)
 }
 
-func (w *workload) apply(o api.Override) error {
+// patcher applies overrides to a workload. It decodes each object once, however many patch it.
+type patcher struct {
+	workload *workload
+	rules    MergeRules
+	// template is nil until an override patches it, and patched holds companions by their index.
+	template *patch.Document
+	patched  map[int]patch.Document
+}
+
+func (p *patcher) apply(o api.Override) error {
 	if o.Template != nil {
-		var patched corev1.PodTemplateSpec
-		if _, err := merge(canonical.JSON(w.template), o.Template.Raw, &patched); err != nil {
+		if err := p.patchTemplate(o.Template.Raw); err != nil {
 			return fmt.Errorf("template: %w", err)
 		}
-		w.template = patched
 	}
-	if o.Image != "" {
-		container := w.find(w.container)
-		if container == nil {
-			return errors.New("image: it is unclear which container is meant: set spec.containerName")
-		}
-		container.Image = o.Image
+	if o.Image != "" && !p.setImage(o.Image) {
+		return errors.New("image: it is unclear which container is meant: set spec.containerName")
 	}
-	for i, patch := range o.Resources {
-		if err := w.patchCompanion(patch.Raw); err != nil {
+	for i, changes := range o.Resources {
+		if err := p.patchCompanion(changes.Raw); err != nil {
 			return fmt.Errorf("resources[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (w *workload) patchCompanion(patch []byte) error {
-	ref, err := refOf(patch)
-	if err != nil {
-		return err
+func (p *patcher) patchTemplate(changes []byte) (err error) {
+	if p.template == nil {
+		p.template = new(patch.Template(&p.workload.template))
 	}
-	i := slices.IndexFunc(w.companions, func(c companion) bool { return c.ref == ref })
-	if i < 0 {
-		return fmt.Errorf("spec.resources has no %s to patch: check the kind and the name", ref)
-	}
-	kind, _ := kinds.Named(ref.Kind)
-	w.companions[i].json, err = merge(w.companions[i].json, patch, kind.New())
+	*p.template, err = p.rules.apply(*p.template, changes)
 	return err
 }
 
-// merge applies a strategic merge patch, and decodes the result strictly into a value of its type.
-func merge(original, patch []byte, into any) (merged []byte, err error) {
-	// strategicpatch asserts types without checking, such as that a merge key is comparable.
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("not a valid strategic merge patch: %v", r)
-		}
-	}()
-	if merged, err = strategicpatch.StrategicMergePatch(original, patch, into); err != nil {
-		return nil, err
+// setImage reports whether the container that image means is there.
+func (p *patcher) setImage(image string) (found bool) {
+	if p.template != nil {
+		*p.template, found = p.template.WithImage(p.workload.container, image)
+		return found
 	}
-	return merged, kinds.Strict(merged, into)
+	container := p.workload.find(p.workload.container)
+	if container != nil {
+		container.Image = image
+	}
+	return container != nil
+}
+
+func (p *patcher) patchCompanion(changes []byte) error {
+	ref, err := refOf(p.rules.readable(changes))
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(p.workload.companions, func(c companion) bool { return c.ref == ref })
+	if i < 0 {
+		return fmt.Errorf("spec.resources has no %s to patch: check the kind and the name", ref)
+	}
+	document, open := p.patched[i]
+	if !open {
+		if document, err = p.workload.companions[i].document(); err != nil {
+			return err
+		}
+	}
+	p.patched[i], err = p.rules.apply(document, changes)
+	return err
+}
+
+// finish checks what has been patched, and puts it back into the workload.
+func (p *patcher) finish() error {
+	w := p.workload
+	if p.template != nil {
+		w.template = corev1.PodTemplateSpec{}
+		if err := cmp.Or(kinds.Strict(p.template.JSON(), &w.template), p.rules.check(*p.template)); err != nil {
+			return fmt.Errorf("the pod template: %w", err)
+		}
+	}
+	for i, c := range w.companions {
+		if document, open := p.patched[i]; open {
+			if err := p.rules.check(document); err != nil {
+				return fmt.Errorf("%s: %w", c.ref, err)
+			}
+			w.companions[i].json = document.JSON()
+		}
+	}
+	return nil
 }

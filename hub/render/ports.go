@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render/internal/patch"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
@@ -24,15 +25,15 @@ func StrayPorts(bar *api.Bar) []string {
 	}
 	rewired := sets.New[string]()
 	for i := range bar.Spec.Overrides {
-		for _, patch := range servicesIn(bar.Spec.Overrides[i].Resources) {
-			if len(patch.Spec.Ports)+len(patch.Spec.Selector) > 0 {
-				rewired.Insert(patch.Name)
+		for _, changes := range servicesIn(bar.Spec.Overrides[i].Resources) {
+			if len(changes.Spec.Ports)+len(changes.Spec.Selector) > 0 {
+				rewired.Insert(changes.Name)
 			}
 		}
 	}
-	declared, stray := declaredPorts(&bar.Spec), sets.New[string]()
+	declared, pods, stray := declaredPorts(&bar.Spec), podLabels(bar), sets.New[string]()
 	for _, service := range services {
-		if rewired.Has(service.Name) || !fronts(service, bar) {
+		if rewired.Has(service.Name) || !fronts(service, pods) {
 			continue
 		}
 		for _, port := range service.Spec.Ports {
@@ -53,24 +54,27 @@ func servicesIn(manifests []api.Manifest) []*corev1.Service {
 	var services []*corev1.Service
 	for _, manifest := range manifests {
 		service := &corev1.Service{}
-		if json.Unmarshal(manifest.Raw, service) == nil && service.Kind == kinds.Service {
+		if json.Unmarshal(patch.WithoutRemovals(manifest.Raw), service) == nil && service.Kind == kinds.Service {
 			services = append(services, service)
 		}
 	}
 	return services
 }
 
-// fronts reports whether a Service selects the Bar's pods.
-func fronts(service *corev1.Service, bar *api.Bar) bool {
+// fronts reports whether a Service selects the Bar's pods, which have the given labels.
+func fronts(service *corev1.Service, pods labels.Set) bool {
 	if len(service.Spec.Selector) == 0 {
 		return takesSelector(service)
 	}
+	return labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(pods)
+}
+
+func podLabels(bar *api.Bar) labels.Set {
 	own := bar.Spec.Labels
 	if bar.Spec.Template != nil {
 		own = bar.Spec.Template.Labels
 	}
-	podLabels := labels.Merge(podSelector(bar.Name, bar.Spec.Selector).MatchLabels, own)
-	return labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(podLabels)
+	return labels.Merge(podSelector(bar.Name, bar.Spec.Selector).MatchLabels, own)
 }
 
 // ports are what a Bar's containers declare on any cluster.
@@ -85,7 +89,7 @@ func declaredPorts(spec *api.BarSpec) ports {
 	if spec.Template != nil {
 		p.partial = slices.ContainsFunc(spec.Template.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) == 0 })
 	}
-	for _, pod := range podSpecs(spec.Template, spec.Overrides) {
+	for _, pod := range podSpecs(spec.Template, spec.Overrides, CorrectedRules) {
 		for _, c := range kinds.Containers(pod) {
 			for _, port := range c.Ports {
 				p.declared.Insert(intstr.FromString(port.Name), intstr.FromInt32(port.ContainerPort))

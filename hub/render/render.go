@@ -10,12 +10,6 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
-// MaxSize bounds the manifests of one Bar on one cluster, in bytes.
-const MaxSize = 512 << 10
-
-// maxObjects is the most manifests that a BarWork holds.
-const maxObjects = 128
-
 // Variant is all that rendering needs to know of a cluster. Clusters with equal variants get equal manifests.
 type Variant struct {
 	// overrides has bit i set when the revision's override i matches. A Bar has at most 64.
@@ -56,22 +50,6 @@ func Manifests(bar *api.Bar, r *Revision, variant Variant) ([]Object, error) {
 		return cmp.Or(kinds.Rank(a.Kind)-kinds.Rank(b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	return objects, checkSize(objects)
-}
-
-func checkSize(objects []Object) error {
-	if len(objects) > maxObjects {
-		return fmt.Errorf("the Bar renders to %d objects, over the limit of %d: refer to fewer ConfigMaps", len(objects), maxObjects)
-	}
-	size := 0
-	for _, obj := range objects {
-		size += len(obj.JSON)
-	}
-	if size > MaxSize {
-		largest := slices.MaxFunc(objects, func(a, b Object) int { return len(a.JSON) - len(b.JSON) })
-		return fmt.Errorf("the rendered size is %d KiB, over the limit of %d KiB: start by shrinking %s, which is %d KiB",
-			(size+1023)>>10, MaxSize>>10, largest.ObjectRef, len(largest.JSON)>>10)
-	}
-	return nil
 }
 
 // Output is a revision rendered for a group of like clusters. It is shared, so it must not be changed.

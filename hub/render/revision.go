@@ -16,9 +16,6 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
-// MaxRevisionSize bounds a stored revision, in bytes.
-const MaxRevisionSize = 1 << 20
-
 // Revision is every input to rendering except replica counts. Its JSON is a stored format, and
 // its hash must stay the same from release to release.
 type Revision struct {
@@ -68,6 +65,7 @@ func RevisionFor(spec *api.BarSpec, configMaps []corev1.ConfigMap, known func(ha
 	r := capture(spec, configMaps)
 	if correctionMatters(r) && !known(r.Hash()) {
 		r.MergeRules = CorrectedRules
+		r.captureConfig(configMaps)
 	}
 	return r
 }
@@ -93,13 +91,17 @@ func capture(spec *api.BarSpec, configMaps []corev1.ConfigMap) *Revision {
 			r.Overrides = append(r.Overrides, o)
 		}
 	}
+	r.captureConfig(configMaps)
+	return r
+}
+
+func (r *Revision) captureConfig(configMaps []corev1.ConfigMap) {
 	refs := r.ConfigMapRefs()
 	for _, cm := range configMaps {
 		if cm.Labels[api.LabelSync] == "true" && refs.Has(cm.Name) {
 			r.ConfigMaps[cm.Name] = Config{Data: cm.Data, BinaryData: cm.BinaryData}
 		}
 	}
-	return r
 }
 
 // Hash returns the revision's name.
@@ -109,14 +111,18 @@ func (r *Revision) Hash() string { return canonical.Hash(r)[:10] }
 // the same spec and config have the same one, whatever their rules.
 func (r *Revision) OriginalHash() string {
 	original := *r
-	original.MergeRules = OriginalRules
+	original.MergeRules, original.ConfigMaps = OriginalRules, maps.Clone(r.ConfigMaps)
+	refs := original.ConfigMapRefs()
+	maps.DeleteFunc(original.ConfigMaps, func(name string, _ Config) bool { return !refs.Has(name) })
 	return original.Hash()
 }
 
 // ConfigMapRefs returns the ConfigMaps that pods refer to on any cluster, less those in resources.
-func (r *Revision) ConfigMapRefs() sets.Set[string] {
+func (r *Revision) ConfigMapRefs() sets.Set[string] { return r.configMapRefs(r.MergeRules) }
+
+func (r *Revision) configMapRefs(rules MergeRules) sets.Set[string] {
 	refs := sets.New[string]()
-	for _, pod := range podSpecs(r.Template, r.Overrides) {
+	for _, pod := range podSpecs(r.Template, r.Overrides, rules) {
 		for _, name := range kinds.ConfigMapRefs(pod) {
 			refs.Insert(*name)
 		}
@@ -149,11 +155,7 @@ func Validate(bar *api.Bar, r *Revision) error {
 	if _, err := Manifests(bar, r, Variant{}); err != nil {
 		return err
 	}
-	if size := len(canonical.JSON(r)); size > MaxRevisionSize {
-		return fmt.Errorf("with its overrides and ConfigMaps the Bar is %d KiB, over the limit of %d KiB: make them smaller",
-			size>>10, MaxRevisionSize>>10)
-	}
-	return nil
+	return checkRevisionSize(r)
 }
 
 func validateSelectors(spec *api.BarSpec) error {

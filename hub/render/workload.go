@@ -42,12 +42,7 @@ func newWorkload(bar *api.Bar, r *Revision) (*workload, error) {
 	}
 
 	name := cmp.Or(r.ContainerName, bar.Name)
-	if r.Template == nil {
-		w.template.Labels, w.template.Annotations = maps.Clone(r.Labels), maps.Clone(r.Annotations)
-		w.template.Spec.Containers = []corev1.Container{{Name: name, Image: r.Image}}
-	} else {
-		r.Template.DeepCopyInto(&w.template)
-	}
+	w.template = baseTemplate(r, name)
 	switch containers := w.template.Spec.Containers; {
 	case w.find(name) != nil:
 		w.container = name
@@ -60,6 +55,17 @@ func newWorkload(bar *api.Bar, r *Revision) (*workload, error) {
 	var err error
 	w.companions, err = newCompanions(r.Resources)
 	return w, err
+}
+
+// baseTemplate returns a copy of the revision's pod template, or for the short form one with the named container.
+func baseTemplate(r *Revision, container string) corev1.PodTemplateSpec {
+	if r.Template != nil {
+		return *r.Template.DeepCopy()
+	}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(r.Labels), Annotations: maps.Clone(r.Annotations)},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: container, Image: r.Image}}},
+	}
 }
 
 // podSelector returns a Bar's selector, or the default for one that has none.
