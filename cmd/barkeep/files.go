@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -19,15 +21,30 @@ func readsManifests(cmd *cobra.Command, run func(objects []input.Object) (findin
 		if len(*paths) == 0 || len(args) > 0 {
 			return failed(fmt.Errorf("name each file or folder with -f, as in `%s -f app.yaml`", cmd.CommandPath()))
 		}
-		objects, err := input.Read(*paths, cmd.InOrStdin())
-		if err != nil {
-			return failed(err)
-		}
-		if finding, err := run(objects); err != nil {
-			return failed(err)
-		} else if finding {
-			return exitError{status: 1}
-		}
-		return nil
+		return untilInterrupted(cmd.Context(), failed(errors.New("interrupted")), func() error {
+			objects, err := input.Read(*paths, cmd.InOrStdin())
+			if err != nil {
+				return failed(err)
+			}
+			if finding, err := run(objects); err != nil {
+				return failed(err)
+			} else if finding {
+				return exitError{status: 1}
+			}
+			return nil
+		})
+	}
+}
+
+// untilInterrupted returns the result of work, or the given error as soon as the context ends. Neither
+// a read of a pipe nor a parser can be cancelled, so the work is left to end with the program.
+func untilInterrupted(ctx context.Context, interrupted error, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return interrupted
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,9 +25,10 @@ const maxResources = 64
 type draft struct {
 	source
 	bar api.Bar
-	// synced are the labelled ConfigMaps that it uses, and services the names of its Services.
-	synced   []corev1.ConfigMap
-	services []string
+	// place is its index among the Bars of its namespace.
+	place int
+	// synced are the labelled ConfigMaps that it uses.
+	synced []corev1.ConfigMap
 }
 
 // check returns why the hub would not send the Bar.
@@ -55,12 +55,13 @@ func (c *converter) addBar(s source) {
 	switch err := cmp.Or(repeated(pod), d.check()); {
 	case len(validation.IsDNS1123Label(s.GetName())) > 0:
 		c.omit(s.Object, "a Bar's name has up to 63 lower-case letters, digits and dashes: rename it")
-	case slices.ContainsFunc(c.byNamespace[ns], func(other *draft) bool { return other.GetName() == s.GetName() }):
+	case c.in(ns).byName[s.GetName()] != nil:
 		c.omit(s.Object, "another workload has become the Bar of this name: rename one")
 	case err != nil:
 		c.omit(s.Object, "%v", err)
 	default:
-		c.bars, c.byNamespace[ns] = append(c.bars, d), append(c.byNamespace[ns], d)
+		c.bars = append(c.bars, d)
+		c.in(ns).add(d)
 		if strings.HasPrefix(ns, "kube-") || strings.HasPrefix(ns, "open-cluster-management") {
 			c.note(s.Object, "agents refuse this namespace unless they run with --allow-namespace=%s", ns)
 		}

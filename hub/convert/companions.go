@@ -1,16 +1,11 @@
 package convert
 
 import (
-	"cmp"
 	"slices"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,31 +16,6 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
-
-// serves reports whether a companion selects, scales or is used by a workload.
-func serves(companion kinds.Object, d *draft) bool {
-	template := d.bar.Spec.Template
-	selects := func(by *metav1.LabelSelector) bool {
-		selector, err := metav1.LabelSelectorAsSelector(by)
-		return err == nil && selector.Matches(labels.Set(template.Labels))
-	}
-	switch obj := companion.(type) {
-	case *corev1.Service:
-		return len(obj.Spec.Selector) > 0 && selects(&metav1.LabelSelector{MatchLabels: obj.Spec.Selector})
-	case *policyv1.PodDisruptionBudget:
-		return selects(obj.Spec.Selector)
-	case *networkingv1.NetworkPolicy:
-		return selects(&obj.Spec.PodSelector)
-	case *autoscalingv1.HorizontalPodAutoscaler:
-		return obj.Spec.ScaleTargetRef.Kind == d.GetKind() && obj.Spec.ScaleTargetRef.Name == d.GetName()
-	case *autoscalingv2.HorizontalPodAutoscaler:
-		return obj.Spec.ScaleTargetRef.Kind == d.GetKind() && obj.Spec.ScaleTargetRef.Name == d.GetName()
-	case *corev1.ServiceAccount:
-		return cmp.Or(template.Spec.ServiceAccountName, "default") == obj.Name
-	default:
-		return slices.ContainsFunc(kinds.ConfigMapRefs(&template.Spec), func(name *string) bool { return *name == obj.GetName() })
-	}
-}
 
 // standsAlone reports whether a companion means the same in any Bar.
 func standsAlone(companion kinds.Object) bool {
@@ -59,21 +29,18 @@ func standsAlone(companion kinds.Object) bool {
 }
 
 func (c *converter) addCompanion(s source) {
-	neighbours := c.byNamespace[s.GetNamespace()]
-	users := slices.DeleteFunc(slices.Clone(neighbours), func(d *draft) bool { return !serves(s.typed, d) })
-	namesake := func(among []*draft) *draft {
-		return among[max(0, slices.IndexFunc(among, func(d *draft) bool { return d.GetName() == s.GetName() }))]
-	}
+	bars := c.in(s.GetNamespace())
+	users := bars.servedBy(s.typed)
 	service, _ := s.typed.(*corev1.Service)
 	switch configMap, _ := s.typed.(*corev1.ConfigMap); {
 	case len(users) > 0 && configMap != nil && !c.InlineConfig:
 		c.sync(s, configMap, users)
 	case len(users) > 0:
-		if d := namesake(users); c.attach(s, d) && len(users) > 1 {
+		if d := bars.namesake(users, s.GetName()); c.attach(s, d) && len(users) > 1 {
 			c.note(s.Object, "it serves %s, and is in Bar %s: it goes only where that Bar goes, and is deleted with it", names(users), d.GetName())
 		}
-	case standsAlone(s.typed) && len(neighbours) > 0:
-		if d := namesake(neighbours); len(neighbours) > 1 && d.GetName() != s.GetName() {
+	case standsAlone(s.typed) && len(bars.all) > 0:
+		if d := bars.namesake(bars.all, s.GetName()); len(bars.all) > 1 && d.GetName() != s.GetName() {
 			c.omit(s.Object, "no workload refers to it: add it to the resources of the Bar that needs it")
 		} else if c.attach(s, d) {
 			c.note(s.Object, "no workload refers to it; it is in Bar %s", d.GetName())
@@ -86,11 +53,11 @@ func (c *converter) addCompanion(s source) {
 }
 
 func names(drafts []*draft) string {
-	var all []string
-	for _, d := range drafts {
-		all = append(all, d.GetName())
+	var first []string
+	for _, d := range drafts[:min(len(drafts), 3)] {
+		first = append(first, d.GetName())
 	}
-	return text.Names(all)
+	return text.NamesOf(first, len(drafts))
 }
 
 // attach puts a companion into a Bar's resources, if the Bar can hold it.
@@ -107,7 +74,7 @@ func (c *converter) attach(s source, d *draft) bool {
 		return false
 	}
 	if s.GetKind() == kinds.Service {
-		d.services = append(d.services, s.GetName())
+		c.in(s.GetNamespace()).services.Insert(s.GetName())
 	}
 	return true
 }
@@ -134,10 +101,7 @@ func (c *converter) sync(s source, configMap *corev1.ConfigMap, users []*draft) 
 func (c *converter) addIngress(s source) {
 	ingress := s.typed.(*networkingv1.Ingress)
 	named, lost := render.Backends(ingress)
-	unserved := named.Clone()
-	for _, d := range c.byNamespace[s.GetNamespace()] {
-		unserved.Delete(d.services...)
-	}
+	unserved := named.Difference(c.in(s.GetNamespace()).services)
 	if unserved.Len() == named.Len() {
 		c.omit(s.Object, "it routes to no Service of a Bar: convert it together with its backends, or %s", otherwise)
 		return

@@ -57,12 +57,12 @@ type converter struct {
 	Result
 	// bars are in the order of the input, and byNamespace are the same ones.
 	bars        []*draft
-	byNamespace map[string][]*draft
+	byNamespace map[string]*neighbours
 }
 
 // Convert converts objects, and does not change them. An error means that one of them is malformed.
 func Convert(objects []input.Object, options Options) (*Result, error) {
-	c := &converter{Options: options, byNamespace: map[string][]*draft{}}
+	c := &converter{Options: options, byNamespace: map[string]*neighbours{}}
 	var workloads, companions, ingresses []source
 	for _, obj := range objects {
 		obj.Unstructured = obj.DeepCopy()

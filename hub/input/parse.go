@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
 
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
@@ -45,6 +44,9 @@ func toUTF8(data []byte) ([]byte, error) {
 
 // parse adds the objects of one file.
 func (r *reader) parse(name string, data []byte) error {
+	if err := checkDensity(data); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	next := r.yamlDocuments(data)
 	if isJSON(data) {
 		next = jsonDocuments(data)
@@ -116,10 +118,7 @@ func (r *reader) yamlDocuments(data []byte) func() (any, error) {
 		if r.expanded += weight(doc.value); r.expanded > MaxSize {
 			return nil, errTooLarge
 		}
-		encoded, err := yamlv2.Marshal(doc.value)
-		if err == nil {
-			encoded, err = yaml.YAMLToJSON(encoded)
-		}
+		encoded, err := toJSON(doc.value)
 		if err == nil {
 			err = utiljson.Unmarshal(encoded, &value)
 		}
