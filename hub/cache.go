@@ -25,7 +25,7 @@ func cacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&api.BarWork{}:               {Transform: daemon.Trim(work.Trim)},
+			&api.BarWork{}:               {Transform: daemon.Trim(work.Condense)},
 			&corev1.ConfigMap{}:          {Label: daemon.HasLabel(api.LabelSync)},
 			&appsv1.ControllerRevision{}: {Label: daemon.HasLabel(api.LabelRevisionOf)},
 			&coordinationv1.Lease{}:      {Field: named(api.HeartbeatLease), Transform: daemon.Trim(liveness.TrimLease)},

@@ -37,6 +37,8 @@ type Options struct {
 	HeartbeatInterval time.Duration
 	// RemovalDelay is how long a cluster must stay deselected before a Bar is removed from it.
 	RemovalDelay time.Duration
+	// TrustAfter is how long a staged revision must be healthy before it is the last good one.
+	TrustAfter time.Duration
 	// PerClusterMetrics exports a series for each Bar on each cluster.
 	PerClusterMetrics bool
 }
@@ -86,7 +88,7 @@ func run(ctx context.Context, config *rest.Config, o Options) error {
 	clusters := &cluster.Reconciler{Client: c, Live: live, Works: works, Liveness: monitor, Clock: clk}
 	bars := &bar.Reconciler{
 		Client: c, Live: live, Works: works, Liveness: monitor, Clock: clk,
-		Recorder: mgr.GetEventRecorder("barkeep"), RemovalDelay: o.RemovalDelay,
+		Recorder: mgr.GetEventRecorder("barkeep"), RemovalDelay: o.RemovalDelay, TrustAfter: o.TrustAfter,
 	}
 	ingresses := &ingress.Reconciler{
 		Client: c, Live: live, Works: works, Liveness: monitor, Clock: clk,

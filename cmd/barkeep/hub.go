@@ -40,11 +40,15 @@ func newHubCommand() *cobra.Command {
 		if o.RemovalDelay < 0 {
 			return fmt.Errorf("--removal-delay is %s: use 0s or more", o.RemovalDelay)
 		}
+		if o.TrustAfter < 0 {
+			return fmt.Errorf("--trust-after is %s: use 0s or more", o.TrustAfter)
+		}
 		_, err := process.handler(cmd)
 		return errors.Join(err, checkDaemonFlags(cmd, args))
 	}
 	cmd.Flags().DurationVar(&o.HeartbeatInterval, "heartbeat-interval", 30*time.Second, "How often agents report in; after three misses a cluster is Unknown")
 	cmd.Flags().DurationVar(&o.RemovalDelay, "removal-delay", 30*time.Second, "How long a cluster must stay deselected before a Bar is removed from it")
+	cmd.Flags().DurationVar(&o.TrustAfter, "trust-after", 30*time.Second, "How long a staged revision must be healthy before it can no longer be rolled back")
 	cmd.Flags().BoolVar(&o.PerClusterMetrics, "per-cluster-metrics", true, "Export barkeep_bar_compliance, which has a series for each Bar on each cluster")
 	return cmd
 }

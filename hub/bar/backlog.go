@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
@@ -15,20 +16,20 @@ import (
 const firstStatusDelay = 10 * time.Second
 
 // patience returns how long a Bar's next status can wait to be overtaken by the clusters' reports.
-// None can if the stored one could be taken to be about this spec.
-func patience(s *snapshot, p *plan, out work.Outcome, next *api.BarStatus) time.Duration {
-	stored := &s.bar.Status
-	if stored.ObservedGeneration == s.bar.Generation || len(out.Done) < len(p.changes) {
+// It is written at once if the stored one already has this generation: a reader would take that as current.
+func patience(bar *api.Bar, spec *render.Revision, planned int, out work.Outcome, next *api.BarStatus) time.Duration {
+	stored := &bar.Status
+	if stored.ObservedGeneration == bar.Generation || len(out.Done) < planned {
 		return 0
 	}
 	ready := meta.FindStatusCondition(next.Conditions, api.ConditionReady)
 	underWay := len(next.Problems) == 0 && (ready.Reason == api.ReasonProgressing || ready.Reason == api.ReasonRollingOut)
 	switch {
 	// The loss of a ConfigMap shows only against a revision that the status names.
-	case underWay && len(stored.Conditions) == 0 && s.revision.ConfigMapRefs().Len() == 0:
+	case underWay && len(stored.Conditions) == 0 && spec.ConfigMapRefs().Len() == 0:
 		return firstStatusDelay
 	case len(out.Done) > 0:
-		return settle
+		return debounce
 	}
 	return 0
 }
@@ -50,7 +51,7 @@ func (b *backlog) hold(key client.ObjectKey, now time.Time, limit time.Duration)
 	if _, held := b.since[key]; !held {
 		b.since[key] = now
 	}
-	if until := b.since[key].Add(min(limit, settle*time.Duration(len(b.since)))); until.After(now) {
+	if until := b.since[key].Add(min(limit, debounce*time.Duration(len(b.since)))); until.After(now) {
 		return until
 	}
 	delete(b.since, key)

@@ -28,28 +28,25 @@ func TestOnlyAStatusWithoutNewsWaits(t *testing.T) {
 		"a new Bar that is ready":    {stored: none, next: status(2, api.ReasonHealthy)},
 		"a new Bar with a problem":   {stored: none, next: status(2, api.ReasonProgressing, api.Problem{Reason: api.ReasonConflict})},
 		"a write that failed":        {stored: none, next: underWay, planned: 1},
-		"an edit that was just sent": {stored: status(1, api.ReasonHealthy), next: underWay, planned: 1, done: 1, want: settle},
+		"an edit that was just sent": {stored: status(1, api.ReasonHealthy), next: underWay, planned: 1, done: 1, want: debounce},
 		"an edit sent earlier":       {stored: status(1, api.ReasonHealthy), next: underWay},
 		"a status about this spec":   {stored: status(2, api.ReasonHealthy), next: underWay, planned: 1, done: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bar := &api.Bar{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Spec: api.BarSpec{Image: "nginx"}, Status: tc.stored}
-			s, p := &snapshot{bar: bar, desired: &desired{revision: render.NewRevision(&bar.Spec, nil)}}, &plan{changes: work.Changes{}}
-			if tc.planned > 0 {
-				p.changes["cluster1"] = work.Change{}
-			}
-			NewWithT(t).Expect(patience(s, p, work.Outcome{Done: make([]string, tc.done)}, &tc.next)).To(Equal(tc.want))
+			out := work.Outcome{Done: make([]string, tc.done)}
+			NewWithT(t).Expect(patience(bar, render.NewRevision(&bar.Spec, nil), tc.planned, out, &tc.next)).To(Equal(tc.want))
 		})
 	}
 }
 
 func TestTheWaitGrowsWithTheBacklogUpToItsLimit(t *testing.T) {
 	g, b, start, web := NewWithT(t), &backlog{}, time.Unix(1000, 0), client.ObjectKey{Name: "web"}
-	g.Expect(b.hold(web, start, time.Second)).To(Equal(start.Add(settle)))
+	g.Expect(b.hold(web, start, time.Second)).To(Equal(start.Add(debounce)))
 	for i := range 100 {
 		b.hold(client.ObjectKey{Name: strconv.Itoa(i)}, start, time.Second)
 	}
-	g.Expect(b.hold(web, start.Add(settle), time.Second)).To(Equal(start.Add(time.Second)))
+	g.Expect(b.hold(web, start.Add(debounce), time.Second)).To(Equal(start.Add(time.Second)))
 	g.Expect(b.hold(web, start.Add(time.Second), time.Second)).To(BeZero())
 	g.Expect(b.since).NotTo(HaveKey(web))
 }

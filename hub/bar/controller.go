@@ -4,7 +4,6 @@ package bar
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -14,11 +13,9 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/liveness"
-	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/queue"
@@ -34,6 +31,8 @@ type Reconciler struct {
 	Clock    clock.PassiveClock
 	// RemovalDelay is how long a cluster must stay deselected before the Bar is removed from it.
 	RemovalDelay time.Duration
+	// TrustAfter is how long a staged revision must be healthy before it is the last good one.
+	TrustAfter time.Duration
 
 	bars     fresh.Reader
 	backlog  backlog
@@ -70,42 +69,6 @@ func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*api.Bar, e
 		err = r.bars.Get(ctx, key, bar)
 	}
 	return bar, err
-}
-
-// deliver takes a living Bar one step towards its spec. It returns when to look again.
-func (r *Reconciler) deliver(ctx context.Context, bar *api.Bar) (time.Time, error) {
-	if err := r.setFinalizer(ctx, bar, controllerutil.AddFinalizer); err != nil {
-		return time.Time{}, err
-	}
-	m := r.memoryOf(bar)
-	s, err := r.gather(ctx, bar, m)
-	if err != nil {
-		return time.Time{}, err
-	}
-	p := newPlan(s)
-	m.deselectedSince, m.confirmed = p.removals.Since, p.confirmed
-	if err := r.confirmRemovals(ctx, s, p); err != nil {
-		return time.Time{}, err
-	}
-
-	// A decision that a new leader could not work out again is stored before it is acted on. Any
-	// other is stored afterwards, which keeps two writes out of an edit's way.
-	if p.decisive {
-		if err := r.store(ctx, s, summary.Status(bar, describe(s, p, work.Outcome{}))); err != nil {
-			return time.Time{}, err
-		}
-	}
-	out := r.Works.Apply(ctx, s.works, p.changes)
-	r.announce(ctx, bar, p.changes, out)
-	next := queue.Soonest(p.decision.Next, p.removals.Next, r.again(out))
-	status := summary.Status(bar, describe(s, p, out))
-	if until := r.backlog.hold(client.ObjectKeyFromObject(bar), r.Clock.Now(), patience(s, p, out, &status)); !until.IsZero() {
-		return queue.Soonest(next, until), nil
-	}
-	if err := errors.Join(out.Err(), r.store(ctx, s, status)); err != nil {
-		return time.Time{}, err
-	}
-	return next, s.history.Prune(ctx, r.Client, s.revisionsInUse())
 }
 
 // sweep clears the orders that a Bar left behind, as they are carried out. Its other BarWorks stay:

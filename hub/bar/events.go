@@ -2,6 +2,7 @@ package bar
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -45,6 +46,11 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 		ctrl.LoggerFrom(ctx).Info("Status changed", "reason", reason, "revision", after.Rollout.Revision, "message", message)
 		r.Recorder.Eventf(bar, nil, eventType, reason, "Reconcile", "%s", message)
 	}
+	for _, notice := range after.Notices {
+		if !slices.Contains(before.Notices, notice) {
+			record(corev1.EventTypeWarning, notice.Reason, notice.Message)
+		}
+	}
 	changed := is.Reason != was.Reason
 	switch stalled := meta.IsStatusConditionTrue(after.Conditions, api.ConditionStalled); {
 	case stalled && (changed || is.Message != was.Message), changed && troubled(is.Reason):
@@ -61,5 +67,7 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 }
 
 func troubled(reason string) bool {
-	return reason == api.ReasonClustersFailing || reason == api.ReasonNoReachableTargets || reason == api.ReasonStageUnreachable
+	return slices.Contains([]string{
+		api.ReasonClustersFailing, api.ReasonNoReachableTargets, api.ReasonStageUnreachable, api.ReasonStageIdle, api.ReasonHubError,
+	}, reason)
 }

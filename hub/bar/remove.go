@@ -3,51 +3,23 @@ package bar
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/summary"
-	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/hub/world"
-	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
-
-// confirmRemovals takes out of the plan each order that live reads do not bear out.
-func (r *Reconciler) confirmRemovals(ctx context.Context, s *snapshot, p *plan) error {
-	if len(p.removals.Due)+p.confirmed.Len() == 0 {
-		return nil
-	}
-	bar := &api.Bar{}
-	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.bar), bar); err != nil {
-		return fmt.Errorf("confirming removals: %w", err)
-	}
-	live, err := world.Read(ctx, r.Live, bar)
-	if err != nil {
-		return fmt.Errorf("confirming removals: %w", err)
-	}
-	holders := s.holders()
-	selection := targets.Resolve(bar, live, holders)
-	borneOut := p.confirmed.Clone().Insert(targets.PlanRemovals(&bar.Spec, &selection, holders, s.timing).Due...)
-	for _, t := range selection.Targets {
-		borneOut.Delete(t.Name)
-	}
-	for _, name := range slices.Concat(p.removals.Due, p.confirmed.UnsortedList()) {
-		if !borneOut.Has(name) || bar.UID != s.bar.UID || bar.Generation != s.bar.Generation {
-			delete(p.changes, name)
-			p.removals.Next = queue.Soonest(p.removals.Next, s.timing.Now.Add(time.Second))
-		}
-	}
-	return nil
-}
 
 // finalize orders a deleted Bar away, and lets it go once every connected cluster has answered.
 // The orders for the others stay behind.
@@ -60,13 +32,17 @@ func (r *Reconciler) finalize(ctx context.Context, bar *api.Bar) (time.Time, err
 		return time.Time{}, err
 	}
 	if !dismantling {
+		policy, err := r.deletionPolicy(ctx, bar)
+		if err != nil {
+			return time.Time{}, err
+		}
 		// The cache will do for as long as it shows work to do. That there is none takes a live read.
 		for _, list := range []func(context.Context, api.Source) (work.Set, error){r.Works.List, r.Works.ListLive} {
 			works, err := list(ctx, sourceOf(bar))
 			if err != nil {
 				return time.Time{}, err
 			}
-			if done, next, err := r.withdraw(ctx, bar, works); !done {
+			if done, next, err := r.withdraw(ctx, bar, works, policy); !done {
 				return next, err
 			}
 		}
@@ -76,12 +52,30 @@ func (r *Reconciler) finalize(ctx context.Context, bar *api.Bar) (time.Time, err
 	return time.Time{}, client.IgnoreNotFound(err)
 }
 
-func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set) (done bool, next time.Time, err error) {
+// deletionPolicy returns what deleting a Bar does to its workloads. They stay if it was deleted with
+// --cascade=orphan. The garbage collector soon takes that finalizer off, but not before it has taken
+// the Bar off its revisions as their owner, and that lasts.
+func (r *Reconciler) deletionPolicy(ctx context.Context, bar *api.Bar) (api.RemovalPolicy, error) {
+	policy := delivery.RemovalPolicy(bar)
+	if policy == api.RemovalKeep || controllerutil.ContainsFinalizer(bar, metav1.FinalizerOrphanDependents) {
+		return api.RemovalKeep, nil
+	}
+	history, err := revision.List(ctx, r.Live, bar)
+	if err != nil {
+		return "", err
+	}
+	if entry := history.Find(bar.Status.Rollout.SpecRevision); entry != nil && len(entry.OwnerReferences) == 0 {
+		return api.RemovalKeep, nil
+	}
+	return policy, nil
+}
+
+func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set, policy api.RemovalPolicy) (done bool, next time.Time, err error) {
 	clusters, err := world.Clusters(ctx, r.Client)
 	if err != nil {
 		return false, next, err
 	}
-	changes := works.Withdraw(policyOf(bar))
+	changes := works.Withdraw(policy)
 	out := r.Works.Apply(ctx, works, changes)
 	r.announce(ctx, bar, changes, out)
 

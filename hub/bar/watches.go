@@ -21,16 +21,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 )
 
 const (
-	// settle is how long events about clusters and their reports are gathered before a Bar is looked at.
-	settle = 200 * time.Millisecond
-	// configSettle lets a ConfigMap and a Bar that are applied together make one revision.
-	configSettle = 500 * time.Millisecond
+	// debounce is how long events about clusters and their reports are gathered before a Bar is looked at.
+	debounce = 200 * time.Millisecond
+	// configDebounce lets a ConfigMap and a Bar that are applied together make one revision.
+	configDebounce = 500 * time.Millisecond
 )
 
 // SetupWithManager adds the controller to a manager.
@@ -41,9 +42,9 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 	}
 	// The namespace of a cluster-scoped object is empty, which stands for all.
 	inItsNamespace := func(ctx context.Context, obj client.Object) []ctrl.Request { return r.barsIn(ctx, obj.GetNamespace()) }
-	nearby := queue.After(settle, inItsNamespace)
-	all := queue.After(settle, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.barsIn(ctx, "") })
-	inside := queue.After(settle, func(ctx context.Context, ns client.Object) []ctrl.Request { return r.barsIn(ctx, ns.GetName()) })
+	nearby := queue.After(debounce, inItsNamespace)
+	all := queue.After(debounce, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.barsIn(ctx, "") })
+	inside := queue.After(debounce, func(ctx context.Context, ns client.Object) []ctrl.Request { return r.barsIn(ctx, ns.GetName()) })
 	deletions := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
@@ -58,27 +59,38 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 			return log
 		}).
 		For(&api.Bar{}, builder.WithPredicates(queue.Changed(barChanged))).
-		Watches(&api.BarWork{}, queue.After(settle, barOfWork)).
+		Watches(&api.BarWork{}, queue.After(debounce, barOfWork)).
 		Watches(&clusterv1.ManagedCluster{}, all, when(queue.Changed(clusterChanged))).
 		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, when(queue.Changed(addonChanged))).
+		Watches(&api.BarAgent{}, queue.After(debounce, r.barsNeedingFeatures), when()).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, all, when(queue.Changed(specChanged))).
 		Watches(&clusterv1beta2.ManagedClusterSetBinding{}, nearby, when(queue.Changed(specChanged))).
 		Watches(&clusterv1beta1.Placement{}, nearby, when()).
 		Watches(&clusterv1beta1.PlacementDecision{}, nearby, when()).
-		Watches(&corev1.ConfigMap{}, queue.After(configSettle, inItsNamespace), when()).
+		Watches(&corev1.ConfigMap{}, queue.After(configDebounce, inItsNamespace), when()).
 		Watches(&corev1.Namespace{}, inside, when(queue.Changed(podSecurityChanged))).
-		Watches(&appsv1.ControllerRevision{}, queue.After(settle, barOfRevision), when(deletions)).
+		Watches(&appsv1.ControllerRevision{}, queue.After(debounce, barOfRevision), when(deletions)).
 		Complete(r)
 }
 
 func (r *Reconciler) barsIn(ctx context.Context, namespace string) []ctrl.Request {
+	return r.barsThat(ctx, namespace, func(*api.Bar) bool { return true })
+}
+
+func (r *Reconciler) barsNeedingFeatures(ctx context.Context, _ client.Object) []ctrl.Request {
+	return r.barsThat(ctx, "", delivery.NeedsFeatures)
+}
+
+func (r *Reconciler) barsThat(ctx context.Context, namespace string, match func(*api.Bar) bool) []ctrl.Request {
 	var bars api.BarList
 	if err := r.Client.List(ctx, &bars, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot list Bars")
 	}
-	requests := make([]ctrl.Request, len(bars.Items))
+	var requests []ctrl.Request
 	for i := range bars.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&bars.Items[i])
+		if bar := &bars.Items[i]; match(bar) {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(bar)})
+		}
 	}
 	return requests
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -39,20 +39,26 @@ func (s *Steering) Send(ctx context.Context, c client.Client, key client.ObjectK
 	if err != nil {
 		return "", nil, err
 	}
-	sentence, err := s.outcome(&bar.Status.Rollout.RolloutState)
+	state := &bar.Status.Rollout.RolloutState
+	sentence, err := s.outcome(state)
+	if errors.Is(err, errOvertaken) && state.Refusal != "" {
+		err = errors.New(state.Refusal)
+	}
 	if bar.Spec.Suspend {
 		sentence += " Nothing is sent while spec.suspend is true."
 	}
 	return sentence, bar, err
 }
 
-// steerable refuses a Bar whose requests the hub does not read.
+var errDeleting = errors.New("the Bar is being deleted")
+
+// steerable refuses a Bar that the hub cannot move forwards.
 func steerable(bar *api.Bar) error {
 	if bar.DeletionTimestamp != nil {
-		return errors.New("the Bar is being deleted")
+		return errDeleting
 	}
 	if c := meta.FindStatusCondition(bar.Status.Conditions, api.ConditionStalled); c != nil && (c.Reason == api.ReasonInvalidSpec || c.Reason == api.ReasonConfigMapMissing) {
-		return fmt.Errorf("the hub takes no request until this is fixed: %s", c.Message)
+		return fmt.Errorf("the hub takes no request but an undo until this is fixed: %s", c.Message)
 	}
 	return nil
 }
@@ -64,22 +70,13 @@ func Approve(bar *api.Bar, stage, pinned string) (*Steering, error) {
 		return nil, err
 	}
 	state := &bar.Status.Rollout.RolloutState
-	open, aim := rollout.Unapproved(bar.Spec.Rollout, state), state.Revision
-	switch {
-	case len(rollout.Unapproved(bar.Spec.Rollout, &api.RolloutState{})) == 0:
-		return nil, errors.New("no stage of this Bar needs approval: set `approval: Manual` on one in spec.rollout.stages")
-	case state.SpecRevision == state.BlockedRevision:
-		return nil, fmt.Errorf("revision %s is blocked: change the spec, or run `barkeep rollout retry %s` first", state.BlockedRevision, args(bar))
-	case pinned != "" && pinned != aim:
-		return nil, fmt.Errorf("the Bar is at revision %s, not %q: see `barkeep rollout history %s`", aim, pinned, args(bar))
-	case !rollout.UnderWay(state):
-		return nil, fmt.Errorf("there is nothing to approve: revision %s is already rolled out", aim)
-	case len(open) == 0:
-		return nil, fmt.Errorf("revision %s needs no further approval: see `barkeep rollout status %s`", aim, args(bar))
-	case stage == "" && !slices.Contains(open, state.Stage):
-		return nil, fmt.Errorf("no stage waits for approval yet: to approve one ahead of its turn, pass --stage %s", open[0])
-	case stage != "" && !slices.Contains(open, stage):
-		return nil, fmt.Errorf("stage %q is not one that needs approval: use %s", stage, strings.Join(open, " or "))
+	aim := state.Revision
+	first, err := rollout.StageToApprove(bar, state, rollout.Request{Revision: cmp.Or(pinned, aim), Argument: stage})
+	if err != nil {
+		return nil, err
+	}
+	if stage == "" && !slices.Contains(rollout.Unapproved(bar.Spec.Rollout, state), state.Stage) {
+		return nil, fmt.Errorf("no stage waits for approval yet: to approve one ahead of its turn, pass --stage %s", first)
 	}
 	stage = cmp.Or(stage, state.Stage)
 	return &Steering{api.AnnotationApprove, rollout.Request{Revision: aim, Argument: stage}, func(after *api.RolloutState) (string, error) {
@@ -90,21 +87,24 @@ func Approve(bar *api.Bar, stage, pinned string) (*Steering, error) {
 	}}, nil
 }
 
-// Retry releases the spec's revision if it is blocked.
+// Retry releases the spec's revision if it is blocked, or a resend that is halted.
 func Retry(bar *api.Bar) (*Steering, error) {
 	if err := steerable(bar); err != nil {
 		return nil, err
 	}
-	aim := bar.Status.Rollout.SpecRevision
-	if aim != bar.Status.Rollout.BlockedRevision {
-		return nil, fmt.Errorf("there is nothing to retry: the spec's revision %s is not blocked; see `barkeep rollout status %s`", aim, args(bar))
+	aim, err := rollout.RetryTarget(bar, &bar.Status.Rollout.RolloutState)
+	if err != nil {
+		return nil, err
 	}
 	return &Steering{api.AnnotationRetry, rollout.Request{Revision: aim}, func(after *api.RolloutState) (string, error) {
+		const again = "revision %s is blocked again because %s; fix that first, or change the spec"
 		switch {
-		case after.SpecRevision != aim:
+		case after.SpecRevision != bar.Status.Rollout.SpecRevision:
 			return "", errOvertaken
 		case after.BlockedRevision == aim:
-			return "", fmt.Errorf("revision %s is blocked again because %s; fix that first, or change the spec", aim, after.BlockedBecause)
+			return "", fmt.Errorf(again, aim, after.BlockedBecause)
+		case after.Resend != nil && after.Resend.HaltedBecause != "":
+			return "", fmt.Errorf(again, aim, after.Resend.HaltedBecause)
 		}
 		return fmt.Sprintf("Revision %s is rolling out again.", aim), nil
 	}}, nil
@@ -113,26 +113,13 @@ func Retry(bar *api.Bar) (*Steering, error) {
 // Undo blocks the spec's revision and returns to an earlier one, by default the last that was
 // rolled out. It calls history only if the Bar's status does not say which that is.
 func Undo(bar *api.Bar, to string, history func() (revision.History, error)) (*Steering, error) {
-	if err := steerable(bar); err != nil {
-		return nil, err
+	if bar.DeletionTimestamp != nil {
+		return nil, errDeleting
 	}
-	state := &bar.Status.Rollout.RolloutState
-	from := state.SpecRevision
-	switch {
-	case to == from:
-		return nil, fmt.Errorf("revision %s is the one in the spec: pick an earlier one from `barkeep rollout history %s`", to, args(bar))
-	case state.Revision != from && (to == "" || to == state.Revision):
-		return nil, fmt.Errorf("the Bar is already back at revision %s: to go further, pass --to-revision with one from `barkeep rollout history %s`", state.Revision, args(bar))
-	case to == "" && state.LastGoodRevision != "" && state.LastGoodRevision != from:
-		to = state.LastGoodRevision
-	default:
-		h, err := history()
-		if err == nil {
-			to, err = earlier(bar, to, h)
-		}
-		if err != nil {
-			return nil, err
-		}
+	from := bar.Status.Rollout.SpecRevision
+	to, err := undoTarget(bar, to, sync.OnceValues(history))
+	if err != nil {
+		return nil, err
 	}
 	return &Steering{api.AnnotationUndo, rollout.Request{Revision: from, Argument: to}, func(after *api.RolloutState) (string, error) {
 		if after.BlockedRevision != from || after.Revision != to {
@@ -142,23 +129,23 @@ func Undo(bar *api.Bar, to string, history func() (revision.History, error)) (*S
 	}}, nil
 }
 
-// earlier checks the revision to return to, or if there is none picks it.
-func earlier(bar *api.Bar, to string, history revision.History) (string, error) {
-	state, see := &bar.Status.Rollout, "`barkeep rollout history "+args(bar)+"`"
-	if to == "" {
-		if entry := history.LastRolledOut(state.SpecRevision, state.BlockedRevision); entry != nil {
-			return entry.Hash(), nil
-		}
-		return "", fmt.Errorf("no earlier revision was rolled out in full: change the spec, or pass --to-revision with one from %s", see)
+// undoTarget checks the revision to return to, or if there is none picks it.
+func undoTarget(bar *api.Bar, named string, history func() (revision.History, error)) (string, error) {
+	var readErr error
+	read := func() revision.History {
+		var h revision.History
+		h, readErr = history()
+		return h
 	}
-	entry := history.Find(to)
-	if entry == nil {
-		return "", fmt.Errorf("there is no revision %q: pick one from %s", to, see)
+	to, err := rollout.UndoTarget(bar, &bar.Status.Rollout.RolloutState, named, rollout.History{
+		Stored:        func(hash string) bool { return read().Find(hash) != nil },
+		RolledOut:     func(hash string) bool { return read().WasRolledOut(hash) },
+		LastRolledOut: func(except ...string) string { return read().LastRolledOutHash(except...) },
+	})
+	if err := cmp.Or(readErr, err); err != nil || named == "" {
+		return to, err
 	}
-	if bar.Spec.Rollout != nil && !entry.RolledOut() && to != state.LastGoodRevision {
-		return "", fmt.Errorf("revision %s never passed the stages, and an undo skips them: put it in the spec, or pick one that is rolled out from %s", to, see)
-	}
-	_, err := entry.Decode()
+	_, err = read().Find(to).Decode()
 	return to, err
 }
 

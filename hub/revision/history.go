@@ -115,6 +115,20 @@ func (h History) LastRolledOut(except ...string) *Entry {
 	return last
 }
 
+// LastRolledOutHash returns the hash of LastRolledOut's entry, or "".
+func (h History) LastRolledOutHash(except ...string) string {
+	if entry := h.LastRolledOut(except...); entry != nil {
+		return entry.Hash()
+	}
+	return ""
+}
+
+// WasRolledOut reports whether the revision with the given hash is stored, and was rolled out.
+func (h History) WasRolledOut(hash string) bool {
+	entry := h.Find(hash)
+	return entry != nil && entry.RolledOut()
+}
+
 // MarkRolledOut notes which revision is the last good one, if the next state would no longer show
 // that. One that has got there only by an undo has proved nothing, and is not marked.
 func (h History) MarkRolledOut(ctx context.Context, c client.Writer, state, next *api.RolloutState) error {

@@ -18,12 +18,16 @@ type stage struct {
 	passed      bool
 	size        int
 	maxFailures int
+	// ranPods is true if pods are healthy on the revision in this stage or an earlier one.
+	ranPods bool
+	// podsAhead is true if the revision would replace pods in a later stage.
+	podsAhead bool
 
-	// Not sent the revision:
+	// Not had their turn:
 	unaffected int        // it would change nothing
 	waiting    []*Cluster // could take it now
 	skipped    []*Cluster // cannot take it now
-	// Sent the revision:
+	// Had their turn:
 	updating []*Cluster // not healthy yet, and holding a slot
 	ready    []*Cluster // healthy
 	failed   []*Cluster // counted against maxFailures
@@ -48,7 +52,8 @@ func Stages(spec *api.Rollout) ([]api.Stage, func(clusterLabels map[string]strin
 	}
 }
 
-func (p *planner) sortIntoStages() []*stage {
+// sortIntoStages returns at least one stage. unaffected picks the clusters that have nothing to wait for.
+func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 	specs, indexOf := Stages(p.in.Spec)
 	// Stages may have been renamed or removed since they were recorded.
 	gone := func(name string) bool {
@@ -57,19 +62,17 @@ func (p *planner) sortIntoStages() []*stage {
 	p.PassedStages = slices.DeleteFunc(p.PassedStages, gone)
 	p.ApprovedStages = slices.DeleteFunc(p.ApprovedStages, gone)
 
+	over := !UnderWay(&p.RolloutState)
 	stages := make([]*stage, len(specs))
 	for i, spec := range specs {
-		stages[i] = &stage{Stage: spec, passed: slices.Contains(p.PassedStages, spec.Name)}
+		stages[i] = &stage{Stage: spec, passed: over || slices.Contains(p.PassedStages, spec.Name)}
 	}
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
 		s := stages[indexOf(c.Labels)]
 		s.size++
-		if c.Unaffected {
+		if unaffected(c) {
 			s.unaffected++
-			if c.Holds != p.Revision {
-				p.Assign[c.Name] = p.LastGoodRevision
-			}
 			continue
 		}
 		group := p.groupOf(c, s)
@@ -78,34 +81,63 @@ func (p *planner) sortIntoStages() []*stage {
 	for _, s := range stages {
 		s.maxFailures = targets.Budget(p.in.Spec.MaxFailures, "0%", s.size, false)
 	}
-	if stages[len(stages)-1].size == 0 {
-		return stages[:len(stages)-1]
+	notePods(stages)
+	if rest := len(stages) - 1; rest > 0 && stages[rest].size == 0 {
+		return stages[:rest]
 	}
 	return stages
 }
 
+// notePods sets each stage's ranPods and podsAhead.
+func notePods(stages []*stage) {
+	runsPods := func(c *Cluster) bool { return c.Holds != "" && !c.Idle }
+	ran, ahead := false, false
+	for _, s := range stages {
+		ran = ran || slices.ContainsFunc(s.ready, runsPods)
+		s.ranPods = ran
+	}
+	for _, s := range slices.Backward(stages) {
+		s.podsAhead = ahead
+		ahead = ahead || slices.ContainsFunc(s.waiting, runsPods) || slices.ContainsFunc(s.skipped, runsPods)
+	}
+}
+
 func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
-	failing := c.Health == Broken || c.Health == Struggling
+	if c.Holds != p.Revision || c.Stale {
+		return p.groupOfUnsent(c, s)
+	}
+	// That a cluster was healthy on the revision says nothing about another rendering of it.
+	settled := c.Settled && (!p.resent(c) || !UnderWay(&p.RolloutState))
 	soaking := p.Stage == s.Name && p.SoakingSince != nil
 	switch {
-	case c.Holds != p.Revision && c.Available:
-		return &s.waiting
-	case c.Holds != p.Revision:
-		return &s.skipped
 	case c.Health == Healthy:
 		return &s.ready
-	case !c.Settled && (c.Health == Broken || p.reached(p.due(c))):
+	case !settled && (c.Health == Broken || p.reached(p.due(c))):
 		return &s.failed
-	case !c.Settled:
+	case !settled:
 		return &s.updating
 	case s.passed:
 		return &s.busy
-	case failing && soaking, c.Health == Broken && p.in.Now.Before(p.due(c)):
+	case c.failing() && soaking, c.Health == Broken && p.in.Now.Before(p.due(c)):
 		return &s.failed
-	case failing, c.Health == Silent && s.soak() > 0:
+	case c.failing(), c.Health == Silent && s.soak() > 0:
 		return &s.relapsed
 	}
 	return &s.busy
+}
+
+// groupOfUnsent places a cluster that has not been sent the revision. A write that fails has a slot
+// and a deadline, like one that succeeds.
+func (p *planner) groupOfUnsent(c *Cluster, s *stage) *[]*Cluster {
+	switch {
+	case !c.Available:
+		return &s.skipped
+	case c.TriedAt.IsZero():
+		return &s.waiting
+	case p.reached(p.due(c)):
+		return &s.failed
+	}
+	return &s.updating
 }
 
 func (s *stage) soak() time.Duration {

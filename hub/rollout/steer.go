@@ -1,14 +1,16 @@
-// Package rollout decides which revision each cluster should hold. It does no I/O: Steer takes in
+// Package rollout decides which revision each cluster should hold. It does no I/O: SteerWith takes in
 // what people ask for, and Plan takes in what the clusters report.
 package rollout
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 const maxHandled = 32
@@ -50,47 +52,110 @@ func Handled(s *api.RolloutState, annotation, value string) bool {
 
 func digest(annotation, value string) string { return canonical.Hash(annotation + "=" + value)[:10] }
 
-// Steer returns the Bar's rollout state after an edit of its spec and any new requests.
-// stored reports whether a revision is the spec's or in the Bar's history.
-func Steer(bar *api.Bar, specRevision string, stored func(revision string) bool) api.RolloutState {
-	s := bar.Status.Rollout.RolloutState.DeepCopy()
-	reaim := s.SpecRevision != specRevision
-	s.SpecRevision = specRevision
-	if s.LastGoodRevision != "" && !stored(s.LastGoodRevision) {
-		s.LastGoodRevision, reaim = "", true // Someone deleted it, so there is no going back to it.
-	}
-
-	if r, ok := take(s, bar, api.AnnotationRetry); ok && r.Revision == s.BlockedRevision {
-		s.BlockedRevision, s.BlockedBecause = "", ""
-		if r.Revision == specRevision {
-			begin(s, specRevision)
-		}
-	}
-	switch blocked := specRevision == s.BlockedRevision; {
-	case !blocked && s.Revision != specRevision:
-		begin(s, specRevision)
-	case blocked && reaim:
-		begin(s, cmp.Or(s.LastGoodRevision, specRevision))
-	}
-	if r, ok := take(s, bar, api.AnnotationUndo); ok && r.Revision == specRevision {
-		if to := cmp.Or(r.Argument, s.LastGoodRevision); to != specRevision && stored(to) {
-			s.BlockedRevision, s.BlockedBecause, s.LastGoodRevision = specRevision, "it was undone", to
-			begin(s, to)
-		}
-	}
-	if r, ok := take(s, bar, api.AnnotationApprove); ok && r.Revision == s.Revision && UnderWay(s) {
-		if open := Unapproved(bar.Spec.Rollout, s); len(open) > 0 {
-			if stage := cmp.Or(r.Argument, open[0]); slices.Contains(open, stage) {
-				s.ApprovedStages = append(s.ApprovedStages, stage)
-			}
-		}
-	}
-	return *s
+// History is what steering needs to know of a Bar's revisions.
+type History struct {
+	// Stored reports whether a revision is the spec's or in the Bar's history.
+	Stored func(revision string) bool
+	// RolledOut reports whether a revision has been the last good one.
+	RolledOut func(revision string) bool
+	// LastRolledOut returns the revision, other than the given ones, that was that most recently, or "".
+	LastRolledOut func(except ...string) string
 }
 
-// UnderWay reports whether a revision is neither finished nor halted.
-func UnderWay(s *api.RolloutState) bool {
-	return s.Revision != s.LastGoodRevision && s.Revision != s.BlockedRevision
+// Steer is SteerWith for a caller that knows only which revisions are stored. It takes all for rolled out.
+//
+// Deprecated: Use SteerWith, which refuses an undo that would skip the stages.
+func Steer(bar *api.Bar, specRevision string, stored func(revision string) bool) api.RolloutState {
+	none := func(...string) string { return "" }
+	return SteerWith(bar, specRevision, History{Stored: stored, RolledOut: stored, LastRolledOut: none})
+}
+
+// SteerWith returns the Bar's rollout state after an edit of its spec and any new requests.
+func SteerWith(bar *api.Bar, specRevision string, history History) api.RolloutState {
+	s := &steering{bar: bar, history: history, state: bar.Status.Rollout.RolloutState.DeepCopy()}
+	s.follow(specRevision)
+	s.take(api.AnnotationRetry, s.retry)
+	s.take(api.AnnotationUndo, s.undo)
+	s.take(api.AnnotationApprove, s.approve)
+	return *s.state
+}
+
+// SteerStalled is SteerWith for a Bar whose spec cannot be sent. It keeps to the revision that the spec
+// last had, and takes only an undo: the other requests wait for the spec to be mended.
+func SteerStalled(bar *api.Bar, history History) api.RolloutState {
+	s := &steering{bar: bar, history: history, state: bar.Status.Rollout.RolloutState.DeepCopy()}
+	s.take(api.AnnotationUndo, s.undo)
+	return *s.state
+}
+
+type steering struct {
+	bar     *api.Bar
+	history History
+	state   *api.RolloutState
+}
+
+// follow aims at the spec's revision, or if that is blocked at the last good one.
+func (s *steering) follow(specRevision string) {
+	state := s.state
+	reaim := state.SpecRevision != specRevision
+	if reaim {
+		state.SpecRevision, state.Refusal = specRevision, ""
+		// A healthy revision that has passed every stage is a better way back than the one before it.
+		if state.Probation != nil && state.Probation.HealthySince != nil {
+			trust(state)
+		}
+	}
+	if state.LastGoodRevision != "" && !s.history.Stored(state.LastGoodRevision) {
+		state.LastGoodRevision, reaim = "", true // Someone deleted it, so there is no going back to it.
+	}
+	switch blocked := Blocked(state); {
+	case !blocked && state.Revision != specRevision:
+		begin(state, specRevision)
+	case blocked && reaim:
+		begin(state, cmp.Or(state.LastGoodRevision, specRevision))
+	}
+}
+
+func (s *steering) retry(r Request) error {
+	state := s.state
+	if state.Resend != nil && state.Resend.HaltedBecause != "" && r.Revision == state.Revision {
+		state.Resend.HaltedBecause = ""
+		return nil
+	}
+	if r.Revision != state.BlockedRevision || r.Revision == "" {
+		return notBlocked(s.bar, r.Revision)
+	}
+	state.BlockedRevision, state.BlockedBecause, state.FailedOn = "", "", ""
+	if r.Revision == state.SpecRevision {
+		begin(state, r.Revision)
+	}
+	return nil
+}
+
+func (s *steering) undo(r Request) error {
+	state := s.state
+	if r.Revision != state.SpecRevision {
+		return otherRevision(s.bar, state.SpecRevision, r.Revision)
+	}
+	to, err := UndoTarget(s.bar, state, r.Argument, s.history)
+	if err != nil {
+		return err
+	}
+	if !s.history.Stored(to) {
+		return noSuchRevision(s.bar, to)
+	}
+	state.BlockedRevision, state.BlockedBecause, state.FailedOn = state.SpecRevision, "it was undone", ""
+	state.LastGoodRevision = to
+	begin(state, to)
+	return nil
+}
+
+func (s *steering) approve(r Request) error {
+	stage, err := StageToApprove(s.bar, s.state, r)
+	if err == nil {
+		s.state.ApprovedStages = append(s.state.ApprovedStages, stage)
+	}
+	return err
 }
 
 // Unapproved lists, in order, the stages ahead that need an approval and have none.
@@ -111,30 +176,30 @@ func approved(stage api.Stage, s *api.RolloutState) bool {
 	return stage.Approval != api.ApprovalManual || slices.Contains(s.ApprovedStages, stage.Name)
 }
 
-// take returns the request in an annotation, the first time that it sees that value.
-func take(s *api.RolloutState, bar *api.Bar, annotation string) (Request, bool) {
-	value := bar.Annotations[annotation]
-	if value == "" || Handled(s, annotation, value) {
-		return Request{}, false
+// take acts on the request in an annotation, the first time that it sees that value.
+func (s *steering) take(annotation string, act func(Request) error) {
+	value := s.bar.Annotations[annotation]
+	if value == "" || Handled(s.state, annotation, value) {
+		return
 	}
-	if len(s.HandledRequests) >= maxHandled {
-		// Forget the oldest that is not still on the Bar, where it would then act again.
-		oldest := slices.IndexFunc(s.HandledRequests, func(handled string) bool {
-			return !slices.ContainsFunc([]string{api.AnnotationApprove, api.AnnotationRetry, api.AnnotationUndo},
-				func(key string) bool { return digest(key, bar.Annotations[key]) == handled })
-		})
-		s.HandledRequests = slices.Delete(s.HandledRequests, max(oldest, 0), max(oldest, 0)+1)
+	s.remember(digest(annotation, value))
+	s.state.Refusal = ""
+	if err := act(ParseRequest(value)); err != nil {
+		s.state.Refusal = text.Message(fmt.Sprintf("%s=%s was refused: %v", annotation, text.Clip(value, 64), err))
 	}
-	s.HandledRequests = append(s.HandledRequests, digest(annotation, value))
-	return ParseRequest(value), true
 }
 
-// begin aims at a revision and forgets all progress through the stages.
-func begin(s *api.RolloutState, revision string) {
-	s.Revision, s.StartedAt, s.PassedStages, s.ApprovedStages = revision, nil, nil, nil
-	enter(s, "")
-}
-
-func enter(s *api.RolloutState, stage string) {
-	s.Stage, s.SoakingSince, s.UnsteadySince = stage, nil, nil
+// remember notes a request as handled. To make room it forgets the oldest that is not still on the
+// Bar, where it would then act again.
+func (s *steering) remember(request string) {
+	handled := s.state.HandledRequests
+	if len(handled) >= maxHandled {
+		annotations := []string{api.AnnotationApprove, api.AnnotationRetry, api.AnnotationUndo}
+		oldest := max(0, slices.IndexFunc(handled, func(old string) bool {
+			return !slices.ContainsFunc(annotations, func(key string) bool { return digest(key, s.bar.Annotations[key]) == old })
+		}))
+		handled = slices.Delete(handled, oldest, oldest+1)
+	}
+	handled = append(handled, request)
+	s.state.HandledRequests = handled
 }

@@ -16,6 +16,8 @@ type Row struct {
 	Reason, Message string
 	// Revision is the revision that the cluster was last sent, if any.
 	Revision string
+	// Running is the revision that it runs instead, if its agent says that it has not applied Revision.
+	Running string
 	// Healthy is true if the cluster is heard from and healthy on exactly what it was last sent.
 	Healthy bool
 }
@@ -47,7 +49,11 @@ func Assess(c *targets.Cluster, work *api.BarWork, revision string) Row {
 	case work == nil:
 		return row.With(api.Pending, api.ReasonWaiting, "nothing has been sent yet")
 	}
-	switch report := Report(work); {
+	report := Report(work)
+	if report != nil && row.Revision != "" {
+		row.Running = report.RunningRevision
+	}
+	switch {
 	case report != nil && (report.Outcome == api.OutcomeFailed || report.Outcome == api.OutcomeRefused):
 		return row.With(api.NonCompliant, cmp.Or(report.Reason, string(report.Outcome)), report.Message)
 	case work.Spec.State != api.StatePresent:
@@ -55,7 +61,11 @@ func Assess(c *targets.Cluster, work *api.BarWork, revision string) Row {
 	case report == nil:
 		return row.With(api.Pending, api.ReasonProgressing, "sent; the agent has not reported on it yet")
 	case report.Outcome != api.OutcomeHealthy:
-		return row.With(api.Pending, api.ReasonProgressing, report.Message)
+		reason := api.ReasonProgressing
+		if report.Reason == api.ReasonDrifted {
+			reason = report.Reason
+		}
+		return row.With(api.Pending, reason, report.Message)
 	case row.Revision != revision:
 		row.Healthy = true
 		return row.With(api.Pending, api.ReasonWaiting, "healthy on an earlier revision")

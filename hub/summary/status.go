@@ -9,8 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -34,6 +36,7 @@ type Input struct {
 	Stall, Wait Cause
 	Rollout     api.RolloutStatus
 	Held        *api.HeldRemovals
+	Notices     []api.Notice
 	Now         time.Time
 }
 
@@ -46,6 +49,7 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		Clusters:           &counts,
 		Summary:            fmt.Sprintf("%d/%d", counts.Ready, counts.Total),
 		Problems:           problems(slices.Concat(in.Rows, in.Notes)),
+		Notices:            in.Notices,
 		HeldRemovals:       in.Held,
 		Rollout:            in.Rollout,
 		Conditions:         slices.Clone(bar.Status.Conditions),
@@ -57,6 +61,27 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 	case in.Wait.Reason != "" && worst != api.NonCompliant:
 		status.Compliant = api.Pending
 	}
+	setConditions(&status, ready, cause, in.Stall.Reason != "", in.Now)
+	return status
+}
+
+// Unknown returns the status of a Bar that the hub cannot look at. It vouches for no cluster.
+func Unknown(bar *api.Bar, cause Cause, now time.Time) api.BarStatus {
+	total := ptr.Deref(bar.Status.Clusters, api.ClusterCounts{}).Total
+	status := api.BarStatus{
+		ObservedGeneration: bar.Generation,
+		Compliant:          api.Unknown,
+		Clusters:           &api.ClusterCounts{Total: total, Unknown: total},
+		Summary:            fmt.Sprintf("0/%d", total),
+		Notices:            bar.Status.Notices,
+		Rollout:            bar.Status.Rollout,
+		Conditions:         slices.Clone(bar.Status.Conditions),
+	}
+	setConditions(&status, metav1.ConditionUnknown, cause, false, now)
+	return status
+}
+
+func setConditions(status *api.BarStatus, ready metav1.ConditionStatus, cause Cause, stalled bool, now time.Time) {
 	set := func(conditionType string, value metav1.ConditionStatus, present bool) {
 		if !present {
 			meta.RemoveStatusCondition(&status.Conditions, conditionType)
@@ -64,13 +89,12 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		}
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: conditionType, Status: value, Reason: cause.Reason, Message: text.Clip(cause.Message, maxCondition),
-			ObservedGeneration: bar.Generation, LastTransitionTime: metav1.NewTime(in.Now),
+			ObservedGeneration: status.ObservedGeneration, LastTransitionTime: metav1.NewTime(now),
 		})
 	}
 	set(api.ConditionReady, ready, true)
-	set(api.ConditionStalled, metav1.ConditionTrue, in.Stall.Reason != "")
-	set(api.ConditionReconciling, metav1.ConditionTrue, in.Stall.Reason == "" && ready != metav1.ConditionTrue)
-	return status
+	set(api.ConditionStalled, metav1.ConditionTrue, stalled)
+	set(api.ConditionReconciling, metav1.ConditionTrue, !stalled && ready != metav1.ConditionTrue)
 }
 
 func count(rows []Row, revision string) (api.ClusterCounts, api.Compliance) {
@@ -128,23 +152,35 @@ func Describe(p api.Problem) string {
 	return fmt.Sprintf("%s on %s: %s", p.Reason, text.NamesOf(p.Clusters, int(p.Count)), p.Message)
 }
 
+// Quote attributes a message to one cluster, for a group whose clusters do not all have it.
+func Quote(cluster, message string) string { return text.Message(cluster + ": " + message) }
+
 // problems groups rows by reason, the worst and then the commonest first. Plain progress is no problem.
 func problems(rows []Row) []api.Problem {
 	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	groups, severity := map[string]api.Problem{}, map[string]int{}
+	mixed := map[string]bool{}
 	for _, row := range rows {
-		routine := row.Reason == api.ReasonHealthy || row.Reason == api.ReasonProgressing || row.Reason == api.ReasonWaiting
-		if routine && row.Compliance != api.NonCompliant {
+		if reasons.Of(row.Reason).Routine && row.Compliance != api.NonCompliant {
 			continue
 		}
 		p, seen := groups[row.Reason]
 		if !seen {
 			p = api.Problem{Reason: row.Reason, Message: row.Message}
 		}
-		if p.Count++; len(p.Clusters) < MaxNames {
+		p.Count++
+		if len(p.Clusters) < MaxNames {
 			p.Clusters = append(p.Clusters, row.Cluster)
 		}
-		groups[row.Reason], severity[row.Reason] = p, max(severity[row.Reason], Severity(row.Compliance))
+		groups[row.Reason] = p
+		severity[row.Reason] = max(severity[row.Reason], Severity(row.Compliance))
+		mixed[row.Reason] = mixed[row.Reason] || row.Message != p.Message
+	}
+	for reason, p := range groups {
+		if mixed[reason] {
+			p.Message = Quote(p.Clusters[0], p.Message)
+			groups[reason] = p
+		}
 	}
 	sorted := slices.SortedFunc(maps.Values(groups), func(a, b api.Problem) int {
 		return cmp.Or(severity[b.Reason]-severity[a.Reason], cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))

@@ -49,6 +49,8 @@ type Selection struct {
 	Away []Target
 	// Frozen hold the Bar and are not selected, but that may be because something is missing.
 	Frozen []Frozen
+	// Permitted has a bound set for each Deselected, Away or Frozen cluster that is still in one.
+	Permitted map[string]string
 	// Doubt is set when the selection as a whole is incomplete.
 	Doubt *Doubt
 }
@@ -72,12 +74,16 @@ func Resolve(bar *api.Bar, world *World, holders Holders) Selection {
 			"no cluster set is bound to namespace %s: create a ManagedClusterSetBinding there", bar.Namespace)}
 	}
 
-	s := Selection{Doubt: doubt}
+	s := Selection{Doubt: doubt, Permitted: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(world.Clusters)) {
 		c := world.Clusters[name]
 		through, holds := holders[name]
 		set := grant(c, through, names, bound)
-		switch selected := set != "" && selects(c); {
+		selected := set != "" && selects(c)
+		if holds && !selected && set != "" {
+			s.Permitted[name] = set
+		}
+		switch {
 		case selected && c.HasAddon:
 			s.Targets = append(s.Targets, Target{c, set})
 		case selected:

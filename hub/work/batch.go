@@ -27,6 +27,8 @@ type Change struct {
 	Put      *Desired
 	SetState api.WorkState
 	Delete   bool
+	// RemoveNote is the key of an annotation to take off.
+	RemoveNote string
 }
 
 // Changes are the writes to one source's BarWorks, by cluster.
@@ -88,6 +90,8 @@ func (s *Store) apply(ctx context.Context, existing *api.BarWork, change Change)
 	switch {
 	case change.Put != nil:
 		return s.Put(ctx, existing, *change.Put)
+	case change.RemoveNote != "":
+		return s.removeNote(ctx, existing, change.RemoveNote)
 	case change.Delete:
 		return nil, s.Delete(ctx, existing)
 	}

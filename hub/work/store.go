@@ -16,6 +16,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/features"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 )
 
@@ -33,7 +34,7 @@ type Store struct {
 	clock  clock.PassiveClock
 }
 
-// NewStore returns a Store. c may read from a cache, which must use Trim; live must not.
+// NewStore returns a Store. c may read from a cache, which must use Condense; live must not.
 func NewStore(c client.Client, live client.Reader, clk clock.PassiveClock) *Store {
 	return &Store{client: c, fresh: fresh.Reader{Cache: c, Live: live}, clock: clk}
 }
@@ -46,6 +47,22 @@ func Trim(work *api.BarWork) {
 		work.Spec.Hash, work.Spec.Manifests = canonical.WorkHash(work.Spec), nil
 	}
 }
+
+// shapeKey is the annotation in which a BarWork in memory keeps its shape. It is never written.
+const shapeKey = "barkeep.dev/shape"
+
+// Condense is Trim for a BarWork that is to be planned with: it also keeps the manifests' Shape.
+func Condense(work *api.BarWork) {
+	work.ManagedFields = nil
+	if len(work.Spec.Manifests) > 0 {
+		hash, shape := canonical.WorkHashAndShape(work.Spec)
+		work.Spec.Hash, work.Spec.Manifests = hash, nil
+		metav1.SetMetaDataAnnotation(&work.ObjectMeta, shapeKey, shape)
+	}
+}
+
+// Shape returns a hash of a condensed BarWork's manifests without their replica counts.
+func Shape(work *api.BarWork) string { return work.Annotations[shapeKey] }
 
 // List returns a source's BarWorks.
 func (s *Store) List(ctx context.Context, source api.Source) (Set, error) {
@@ -63,7 +80,7 @@ func (s *Store) List(ctx context.Context, source api.Source) (Set, error) {
 		case err != nil:
 			return nil, fmt.Errorf("reading the BarWork for %s: %w", cluster, err)
 		default:
-			Trim(work)
+			Condense(work)
 			works[cluster] = work
 		}
 	}
@@ -87,7 +104,7 @@ func Read(ctx context.Context, reader client.Reader, name string) (Set, error) {
 	}
 	works := make(Set, len(all.Items))
 	for i := range all.Items {
-		Trim(&all.Items[i])
+		Condense(&all.Items[i])
 		works[all.Items[i].Namespace] = &all.Items[i]
 	}
 	return works, nil
@@ -101,6 +118,10 @@ type Desired struct {
 	// ClusterSet and Services are the hub's own notes; see the annotations of those names.
 	ClusterSet string
 	Services   []string
+	// Notes are annotations that go along with a write, and are no reason for one. An empty value removes one.
+	Notes map[string]string
+	// Resend is true if the write gives the cluster the revision that it holds in another rendering.
+	Resend bool
 }
 
 // Matches reports whether a BarWork, which may be nil, is as desired.
@@ -127,8 +148,12 @@ func (s *Store) Put(ctx context.Context, existing *api.BarWork, d Desired) (*api
 	d.Spec.DeepCopyInto(&work.Spec)
 	work.Spec.IssuedAt = issuedAt
 
-	notes := map[string]string{api.AnnotationClusterSet: d.ClusterSet, api.AnnotationServices: strings.Join(d.Services, ",")}
-	if before.Revision != d.Spec.Revision || before.State != d.Spec.State || before.RemediationAction != d.Spec.RemediationAction {
+	notes := labels.Merge(d.Notes, labels.Set{
+		api.AnnotationClusterSet: d.ClusterSet,
+		api.AnnotationServices:   strings.Join(d.Services, ","),
+		shapeKey:                 "",
+	})
+	if d.Resend || before.Revision != d.Spec.Revision || before.State != d.Spec.State || before.RemediationAction != d.Spec.RemediationAction {
 		notes[api.AnnotationSentAt] = issuedAt.UTC().Format(time.RFC3339Nano)
 	}
 	work.Labels = labels.Merge(work.Labels, d.Spec.Source.WorkLabels())
@@ -146,9 +171,24 @@ func (s *Store) Put(ctx context.Context, existing *api.BarWork, d Desired) (*api
 }
 
 // SetState orders a work away, or with StatePresent takes the order back. The manifests stay.
+// An order is written without the fields that some agents cannot read, so that any agent can carry it out.
 func (s *Store) SetState(ctx context.Context, existing *api.BarWork, state api.WorkState) (*api.BarWork, error) {
 	work := existing.DeepCopy()
 	work.Spec.State, work.Spec.IssuedAt = state, s.after(existing.Spec.IssuedAt)
+	if state != api.StatePresent {
+		features.Strip(&work.Spec, nil)
+	}
+	return s.patch(ctx, existing, work)
+}
+
+// removeNote takes an annotation off a work.
+func (s *Store) removeNote(ctx context.Context, existing *api.BarWork, key string) (*api.BarWork, error) {
+	work := existing.DeepCopy()
+	delete(work.Annotations, key)
+	return s.patch(ctx, existing, work)
+}
+
+func (s *Store) patch(ctx context.Context, existing, work *api.BarWork) (*api.BarWork, error) {
 	return s.wrote(work, s.client.Patch(ctx, work, client.MergeFromWithOptions(existing, client.MergeFromWithOptimisticLock{})))
 }
 
@@ -163,7 +203,7 @@ func (s *Store) Delete(ctx context.Context, work *api.BarWork) error {
 }
 
 func (s *Store) wrote(work *api.BarWork, err error) (*api.BarWork, error) {
-	Trim(work)
+	Condense(work)
 	if s.fresh.Wrote(work, err) != nil {
 		return nil, fmt.Errorf("writing the BarWork for %s: %w", work.Namespace, err)
 	}

@@ -13,38 +13,53 @@ import (
 	"reflect"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 )
 
 // JSON encodes an API value with sorted keys and without unset fields. A pointer to an empty value
 // is set, as in `emptyDir: {}`. It panics on what cannot have come from JSON, such as a channel.
-func JSON(v any) []byte {
-	data, err := json.Marshal(plain(reflect.ValueOf(v)))
+func JSON(v any) []byte { return encode(plain(reflect.ValueOf(v))) }
+
+func encode(tree any) []byte {
+	data, err := json.Marshal(tree)
 	if err != nil {
-		panic(fmt.Sprintf("encoding %T: %v", v, err))
+		panic(fmt.Sprintf("encoding as JSON: %v", err))
 	}
 	return data
 }
 
 // Hash returns 16 hex digits of the SHA-256 of JSON(v).
-func Hash(v any) string {
-	sum := sha256.Sum256(JSON(v))
+func Hash(v any) string { return digest(JSON(v)) }
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:8])
 }
 
 // WorkHash returns the hash of what a work asks for, whatever its state and whenever it was issued.
-func WorkHash(spec api.WorkSpec) string {
-	return Hash(api.WorkSpec{
-		Source:            spec.Source,
-		Revision:          spec.Revision,
-		Manifests:         spec.Manifests,
-		PodSecurity:       spec.PodSecurity,
-		RemediationAction: spec.RemediationAction,
-		ConflictPolicy:    spec.ConflictPolicy,
-		DriftPolicy:       spec.DriftPolicy,
-		DeletionPolicy:    spec.DeletionPolicy,
-		UninstallPolicy:   spec.UninstallPolicy,
-	})
+func WorkHash(spec api.WorkSpec) string { return Hash(asked(spec)) }
+
+// WorkHashAndShape returns WorkHash, and a hash of the manifests alone without their replica counts.
+// Two works of one shape differ at most in scale and in policies.
+func WorkHashAndShape(spec api.WorkSpec) (hash, shape string) {
+	tree := plain(reflect.ValueOf(asked(spec))).(map[string]any)
+	hash = digest(encode(tree))
+	manifests, _ := tree["manifests"].([]any)
+	for _, manifest := range manifests {
+		fields, _ := manifest.(map[string]any)
+		if spec, ok := fields["spec"].(map[string]any); ok {
+			delete(spec, "replicas")
+		}
+	}
+	return hash, digest(encode(manifests))
+}
+
+// asked returns the fields of a work that its hash covers. One that is unset does not enter it.
+func asked(spec api.WorkSpec) api.WorkSpec {
+	spec.State, spec.IssuedAt, spec.Hash = "", metav1.MicroTime{}, ""
+	return spec
 }
 
 var marshalerType = reflect.TypeFor[json.Marshaler]()

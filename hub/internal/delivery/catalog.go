@@ -1,0 +1,101 @@
+package delivery
+
+import (
+	"errors"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render"
+	"github.com/barkeep-dev/barkeep/hub/revision"
+	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/internal/canonical"
+)
+
+// Catalog renders the revisions of one version of a Bar's spec, each variant once. It may serve many
+// plans, one at a time.
+type Catalog struct {
+	// Revision is the spec's, and Hash its name.
+	Revision *render.Revision
+	Hash     string
+	// Abandoned, if set, is asked before each rendering. Once it says yes, the plan must be thrown away.
+	Abandoned func() bool
+
+	bar         *api.Bar
+	podSecurity string
+	renderers   map[string]*render.Renderer
+	renderings  map[*render.Output]*Rendering
+}
+
+// Rendering is a revision as rendered for a group of like clusters.
+type Rendering struct {
+	*render.Output
+	shape string
+}
+
+// Shape returns a hash of the manifests without their replica counts, like work.Shape.
+func (r *Rendering) Shape() string {
+	if r.shape == "" {
+		_, r.shape = canonical.WorkHashAndShape(r.Spec)
+	}
+	return r.shape
+}
+
+// usable reports whether a rendering, which may be nil, can be sent.
+func (r *Rendering) usable() bool { return r != nil && r.Err == nil }
+
+var abandoned = &Rendering{Output: &render.Output{Err: errors.New("the plan was abandoned")}}
+
+// NewCatalog returns a Catalog. podSecurity is the level enforced in the Bar's namespace, if any.
+func NewCatalog(bar *api.Bar, spec *render.Revision, podSecurity string) *Catalog {
+	return &Catalog{
+		Revision: spec, Hash: spec.Hash(), bar: bar.DeepCopy(), podSecurity: podSecurity,
+		renderers: map[string]*render.Renderer{}, renderings: map[*render.Output]*Rendering{},
+	}
+}
+
+// renderer returns that of the spec's revision or a stored one, or nil if there is no such revision.
+func (c *Catalog) renderer(hash string, history revision.History) *render.Renderer {
+	entry := history.Find(hash)
+	if hash != c.Hash && entry == nil {
+		return nil
+	}
+	if c.renderers[hash] == nil {
+		content := c.Revision
+		if hash != c.Hash {
+			var err error
+			if content, err = entry.Decode(); err != nil {
+				return nil
+			}
+		}
+		c.renderers[hash] = render.NewRenderer(c.bar, content, c.podSecurity)
+	}
+	return c.renderers[hash]
+}
+
+func (c *Catalog) render(renderer *render.Renderer, cluster *targets.Cluster) *Rendering {
+	if c.Abandoned != nil && c.Abandoned() {
+		return abandoned
+	}
+	out := renderer.For(cluster.Name, cluster.Labels)
+	if c.renderings[out] == nil {
+		c.renderings[out] = &Rendering{Output: out}
+	}
+	return c.renderings[out]
+}
+
+// renderer is Catalog.renderer, looked up once for each plan.
+func (p *Plan) renderer(hash string) *render.Renderer {
+	renderer, known := p.renderers[hash]
+	if !known {
+		renderer = p.Catalog.renderer(hash, p.History)
+		p.renderers[hash] = renderer
+	}
+	return renderer
+}
+
+// Render returns a revision as rendered for a cluster, or nil if there is no such revision.
+func (p *Plan) Render(hash string, cluster *targets.Cluster) *Rendering {
+	if renderer := p.renderer(hash); renderer != nil {
+		return p.Catalog.render(renderer, cluster)
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package delivery_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/internal/features"
+)
+
+// The images that do not simply run. A DaemonSet of the image nowhere matches no node.
+const (
+	crashes = "crashes"
+	hangs   = "hangs"
+	nowhere = "nowhere"
+)
+
+// cluster is a simulated cluster with its agent.
+type cluster struct {
+	name   string
+	labels map[string]string
+	// offline is true once the hub has noticed a partition, and cutOff from its start.
+	offline, cutOff bool
+	// oldAgent has no features, and full can start no pod.
+	oldAgent, full bool
+	heardAt        time.Time
+}
+
+// join adds a cluster with the given labels, as key and value in turn.
+func (f *fleet) join(labels ...string) *cluster {
+	c := &cluster{name: fmt.Sprint("c", len(f.clusters)+1), labels: map[string]string{}}
+	for i := 0; i < len(labels); i += 2 {
+		c.labels[labels[i]] = labels[i+1]
+	}
+	f.clusters = append(f.clusters, c)
+	return c
+}
+
+func (c *cluster) setOffline(offline bool) { c.offline, c.cutOff = offline, offline }
+
+// describe returns the cluster as the hub sees it.
+func (c *cluster) describe(now, calm time.Time) *targets.Cluster {
+	if !c.cutOff {
+		c.heardAt = now
+	}
+	described := &targets.Cluster{Name: c.name, Labels: maps.Clone(c.labels), HasAddon: true, Connected: !c.offline}
+	if !c.oldAgent {
+		described.Features = features.All()
+	}
+	if c.offline {
+		described.Reason, described.Message = api.ReasonAgentSilent, "not heard from"
+	}
+	if c.offline && now.Before(calm) {
+		described.Reason = api.ReasonAwaitingHeartbeat
+	}
+	return described
+}
+
+// workload is what a BarWork asks to have running.
+type workload struct {
+	image string
+	pods  int32
+}
+
+func (w workload) is(kind string) bool { return strings.HasPrefix(w.image, kind+":") }
+
+func workloadOf(spec *api.WorkSpec) workload {
+	if spec.State != api.StatePresent {
+		return workload{}
+	}
+	var object struct {
+		Kind string
+		Spec struct {
+			Replicas *int32
+			Template corev1.PodTemplateSpec
+		}
+	}
+	must(json.Unmarshal(spec.Manifests[0].Raw, &object))
+	w := workload{image: object.Spec.Template.Spec.Containers[0].Image, pods: ptr.Deref(object.Spec.Replicas, 1)}
+	if object.Kind == string(api.DaemonSet) && w.is(nowhere) {
+		w.pods = 0
+	}
+	return w
+}
+
+// sent returns what a cluster was last sent, which is zero if it does not hold the Bar.
+func (f *fleet) sent(c *cluster) workload {
+	spec := f.server.specs[c.name]
+	return workloadOf(&spec)
+}
+
+// act lets a cluster's agent take one step, and reports whether it had one to take.
+func (f *fleet) act(c *cluster) bool {
+	w := f.server.works[c.name]
+	if w == nil || c.cutOff {
+		return false
+	}
+	status := c.nextStatus(w, f.sent(c))
+	if equality.Semantic.DeepEqual(status, w.Status) {
+		return false
+	}
+	reported := *w
+	reported.Status = status
+	f.server.works[c.name] = &reported
+	return true
+}
+
+func (c *cluster) nextStatus(w *api.BarWork, run workload) api.WorkStatus {
+	status := api.WorkStatus{ObservedGeneration: w.Generation, Hash: w.Spec.Hash, Pods: &api.PodCounts{Desired: run.pods}}
+	if w.Status.SettledRevision == w.Spec.Revision {
+		status.SettledRevision = w.Spec.Revision
+	}
+	switch {
+	case w.Spec.State != api.StatePresent:
+		status.Outcome = api.OutcomeRemoved
+	case w.Status.ObservedGeneration != w.Generation, run.pods > 0 && run.is(hangs):
+		status.Outcome, status.Reason = api.OutcomeProgressing, api.ReasonProgressing
+	case run.pods > 0 && c.full:
+		status.Outcome, status.Reason = api.OutcomeFailed, api.ReasonUnschedulable
+	case run.pods > 0 && run.is(crashes):
+		status.Outcome, status.Reason = api.OutcomeFailed, api.ReasonCrashLoopBackOff
+	default:
+		status.Outcome, status.Reason, status.SettledRevision = api.OutcomeHealthy, api.ReasonHealthy, w.Spec.Revision
+		status.Pods.Updated, status.Pods.Available = run.pods, run.pods
+	}
+	return status
+}
+
+// healthy reports whether a cluster's agent has said that it is healthy on what it was last sent.
+func (f *fleet) healthy(c *cluster) bool {
+	w := f.server.works[c.name]
+	return w != nil && w.Status.ObservedGeneration == w.Generation && w.Status.Outcome == api.OutcomeHealthy
+}
+
+// step lets the hub and every agent act once, and reports whether any did.
+func (f *fleet) step() bool {
+	busy := f.reconcile(false)
+	for _, c := range f.clusters {
+		busy = f.act(c) || busy
+	}
+	return busy
+}

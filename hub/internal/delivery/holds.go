@@ -1,0 +1,201 @@
+package delivery
+
+import (
+	"fmt"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/summary"
+	"github.com/barkeep-dev/barkeep/internal/features"
+	"github.com/barkeep-dev/barkeep/internal/text"
+)
+
+// check is one thing that can hold a change. It returns a hold with a reason if it does.
+type check struct {
+	name string
+	hold func(*Plan, *Slot, Intent) Hold
+}
+
+// The checks that status counts or words in its own way.
+const (
+	CheckSuspended   = "suspended"
+	CheckTurn        = "turn"
+	CheckMaxRemovals = "max-removals"
+)
+
+// sendChecks apply to every send, staged or not. The first that holds it is the one that status shows.
+var sendChecks = []check{
+	{"renders", renders},
+	{"stalled", stalled},
+	{CheckSuspended, suspended},
+	{"addon-leaving", addonLeaving},
+	{"agent-can-read", agentCanRead},
+	{"heard-from", heardFrom},
+	{CheckTurn, turn},
+}
+
+// removalChecks apply to every removal from a cluster that is not selected.
+var removalChecks = []check{
+	{"order-is-current", orderIsCurrent},
+	{"selection-complete", selectionComplete},
+	{"reachable", reachable},
+	{CheckMaxRemovals, maxRemovals},
+	{"spec-in-force", specInForce},
+	{"replacement-healthy", replacementHealthy},
+	{"removal-delay", removalDelay},
+}
+
+// firstHold returns what holds a change, or the zero Hold.
+func (p *Plan) firstHold(s *Slot, intent Intent) Hold {
+	checks := sendChecks
+	if intent.Why == Remove {
+		checks = removalChecks
+	}
+	for _, c := range checks {
+		if hold := c.hold(p, s, intent); hold.Reason != "" {
+			hold.Check = c.name
+			return hold
+		}
+	}
+	return Hold{}
+}
+
+func waiting(message string) Hold { return Hold{Reason: api.ReasonWaiting, Message: message} }
+
+func renders(p *Plan, _ *Slot, intent Intent) Hold {
+	switch {
+	case intent.Rendering.Err == nil:
+		return Hold{}
+	case p.Stall.Reason == api.ReasonInvalidSpec:
+		return waiting("nothing is sent while the Bar is stalled")
+	}
+	return Hold{Reason: api.ReasonOverrideFailed, Message: intent.Rendering.Err.Error()}
+}
+
+// stalled sends nothing on the word of a spec that cannot be sent itself. A rollback does not rest on it.
+func stalled(p *Plan, _ *Slot, intent Intent) Hold {
+	if p.stalled() && intent.Why != RollBack {
+		return waiting("nothing is sent while the Bar is stalled")
+	}
+	return Hold{}
+}
+
+func suspended(p *Plan, _ *Slot, _ Intent) Hold {
+	if p.Bar.Spec.Suspend {
+		return waiting("a change is not sent while spec.suspend is true")
+	}
+	return Hold{}
+}
+
+func addonLeaving(_ *Plan, s *Slot, _ Intent) Hold {
+	if s.Leaving {
+		return waiting("the addon is being removed from the cluster")
+	}
+	return Hold{}
+}
+
+// agentCanRead sends no agent what it would refuse. A rollback goes all the same, without those fields.
+func agentCanRead(_ *Plan, s *Slot, intent Intent) Hold {
+	missing := features.Missing(&intent.Rendering.Spec, s.Features)
+	if len(missing) == 0 || intent.Why == RollBack {
+		return Hold{}
+	}
+	return Hold{
+		Reason:  api.ReasonAgentTooOld,
+		Message: fmt.Sprintf("the agent lacks the feature %s: upgrade it, or do without that in the Bar", missing[0]),
+	}
+}
+
+// heardFrom leaves no change lying in wait for a silent cluster, where no later hold could stop it.
+// A rollback does wait there, and so does a change that replaces one which the agent has not seen.
+func heardFrom(_ *Plan, s *Slot, intent Intent) Hold {
+	changesPods := intent.Why == Advance || intent.Why == Resend || intent.Why == Scale
+	if changesPods && !s.Connected && summary.Report(s.Has) != nil {
+		return waiting("a change waits until the cluster is heard from")
+	}
+	return Hold{}
+}
+
+// turn keeps to the rollout's stages and budgets.
+func turn(p *Plan, s *Slot, intent Intent) Hold {
+	assigned := p.Rollout.Assign[s.Name] == intent.Revision
+	withheld := intent.Why == Resend && p.Rollout.Withheld[s.Name]
+	if intent.Why == RollBack || assigned && !withheld {
+		return Hold{}
+	}
+	hold := waiting("a change waits for the cluster's turn")
+	if until := p.Rollout.WaitingUntil; until != nil && p.Rollout.Reason == api.ReasonSoaking {
+		hold.Until = until.Time
+	}
+	return hold
+}
+
+func deselected(message string) Hold {
+	return Hold{Reason: api.ReasonDeselected, Message: "no longer selected; " + message}
+}
+
+func orderIsCurrent(_ *Plan, s *Slot, _ Intent) Hold {
+	if s.Standing == Ordered {
+		return Hold{Reason: api.ReasonStaleOrder, Message: s.Has.Status.Message, Prunable: true}
+	}
+	return Hold{}
+}
+
+func selectionComplete(_ *Plan, s *Slot, _ Intent) Hold {
+	if s.Standing == Frozen {
+		return Hold{Reason: s.Doubt.Reason, Message: "frozen: " + s.Doubt.Message, Prunable: true}
+	}
+	return Hold{}
+}
+
+func reachable(_ *Plan, s *Slot, _ Intent) Hold {
+	switch {
+	case s.Standing != Away:
+		return Hold{}
+	case s.Connected:
+		return Hold{Reason: api.ReasonClusterUnavailable, Message: "OCM has lost the cluster, so it is not taken as deselected"}
+	}
+	return waiting("a cluster that is not heard from is not taken as deselected")
+}
+
+func maxRemovals(p *Plan, _ *Slot, _ Intent) Hold {
+	if !p.Removals.TooMany {
+		return Hold{}
+	}
+	hold := deselected("more clusters are than maxRemovals allows")
+	hold.Prunable = true
+	return hold
+}
+
+// specInForce removes nothing on the word of a spec that is suspended or cannot be sent.
+func specInForce(p *Plan, _ *Slot, _ Intent) Hold {
+	switch {
+	case p.stalled():
+		return deselected("nothing is removed while the Bar is stalled")
+	case p.Bar.Spec.Suspend:
+		return deselected("nothing is removed while spec.suspend is true")
+	}
+	return Hold{}
+}
+
+// replacementHealthy makes before it breaks.
+func replacementHealthy(p *Plan, s *Slot, _ Intent) Hold {
+	newcomer := p.replacements[s.Name]
+	if newcomer == "" {
+		return Hold{}
+	}
+	return Hold{
+		Reason: api.ReasonAwaitingReplacement,
+		Message: fmt.Sprintf("no longer selected, but kept until %s is healthy: to remove it now, run `barkeep prune %s`",
+			newcomer, text.BarArgs(p.Bar.Namespace, p.Bar.Name)),
+		Prunable: true,
+	}
+}
+
+func removalDelay(p *Plan, s *Slot, _ Intent) Hold {
+	if p.due.Has(s.Name) {
+		return Hold{}
+	}
+	hold := deselected("its removal has not been ordered yet")
+	hold.Until = p.Removals.Since[s.Name].Add(p.Timing.RemovalDelay)
+	return hold
+}

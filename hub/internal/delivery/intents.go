@@ -1,0 +1,116 @@
+package delivery
+
+import (
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
+	"github.com/barkeep-dev/barkeep/hub/work"
+)
+
+// intents returns the changes that a cluster could be given. The first is what it should have, and
+// the others are what will do for as long as that is held.
+func (p *Plan) intents(s *Slot) []Intent {
+	state := &p.Rollout.RolloutState
+	switch {
+	case s.Standing == Target:
+		if aim := p.intent(s, state.Revision); aim.Why != 0 {
+			return p.withStopgaps(s, aim)
+		}
+	case s.departing():
+		return p.withStopgaps(s, Intent{Why: Remove})
+	case s.Standing == Ordered && refusedAsStale(s.Has):
+		return []Intent{{Why: Remove}}
+	}
+	return nil
+}
+
+// withStopgaps lists, after the aim, the way off a failed revision and then the revision whose turn it still is.
+func (p *Plan) withStopgaps(s *Slot, aim Intent) []Intent {
+	intents := []Intent{aim}
+	add := func(revision string) {
+		if revision == "" || revision == aim.Revision || s.Set == "" {
+			return
+		}
+		if intent := p.intent(s, revision); intent.Why != 0 {
+			intents = append(intents, intent)
+		}
+	}
+	if p.mustLeave(s) {
+		add(p.wayBack(s))
+	}
+	if s.Standing == Target {
+		add(p.Rollout.Assign[s.Name])
+	}
+	return intents
+}
+
+// mustLeave reports whether a cluster holds a revision that has been rolled back.
+func (p *Plan) mustLeave(s *Slot) bool {
+	state := &p.Rollout.RolloutState
+	if state.BlockedRevision == "" || s.revision() != state.BlockedRevision || state.Revision == state.BlockedRevision {
+		return false
+	}
+	// After a halt, the next revision is what takes a cluster off the failed one.
+	halts := p.Bar.Spec.Rollout != nil && p.Bar.Spec.Rollout.OnFailure == api.Halt
+	return rollout.Blocked(state) || !halts
+}
+
+// wayBack returns the revision that a rollback gives a cluster: the last good one, or if that does
+// not render for it, the latest before it that does. It returns "" if there is none.
+func (p *Plan) wayBack(s *Slot) string { return p.wayBackFrom(&p.Rollout.RolloutState, s) }
+
+func (p *Plan) wayBackFrom(state *api.RolloutState, s *Slot) string {
+	tried := []string{state.BlockedRevision}
+	for hash := state.LastGoodRevision; hash != ""; hash = p.History.LastRolledOutHash(tried...) {
+		if hash != state.BlockedRevision && p.Render(hash, s.Cluster).usable() {
+			return hash
+		}
+		tried = append(tried, hash)
+	}
+	return ""
+}
+
+// intent returns the change that gives a cluster a revision. It is zero if the cluster has just that.
+func (p *Plan) intent(s *Slot, revision string) Intent {
+	rendering := p.Render(revision, s.Cluster)
+	if rendering == nil {
+		return Intent{}
+	}
+	why := p.why(s, revision, rendering)
+	if why == 0 {
+		return Intent{}
+	}
+	return Intent{Why: why, Revision: revision, Rendering: rendering}
+}
+
+func (p *Plan) why(s *Slot, revision string, r *Rendering) Why {
+	switch {
+	case !s.holdsBar():
+		return Join
+	case s.revision() != revision && p.goesBack(s, revision):
+		return RollBack
+	case s.revision() != revision:
+		return Advance
+	case r.Err != nil, reshapes(r, s.Has):
+		return Resend
+	case r.Spec.Hash != s.Has.Spec.Hash:
+		return Scale
+	}
+	if d := (work.Desired{Spec: r.Spec, ClusterSet: s.Set, Services: r.Services}); !d.Matches(s.Has) {
+		return Annotate
+	}
+	return 0
+}
+
+// goesBack reports whether giving a cluster a revision is part of a rollback or an undo.
+func (p *Plan) goesBack(s *Slot, revision string) bool {
+	state := &p.Rollout.RolloutState
+	if rollout.Blocked(state) && revision == state.Revision && revision == state.LastGoodRevision {
+		return true
+	}
+	return p.mustLeave(s) && revision == p.wayBack(s)
+}
+
+// refusedAsStale reports whether an agent has refused an order for being older than what it holds.
+func refusedAsStale(w *api.BarWork) bool {
+	return work.Answered(w, api.OutcomeRefused) && w.Status.Reason == api.ReasonStaleOrder
+}

@@ -1,0 +1,134 @@
+package delivery
+
+import (
+	"strconv"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
+	"github.com/barkeep-dev/barkeep/hub/summary"
+	"github.com/barkeep-dev/barkeep/hub/work"
+	"github.com/barkeep-dev/barkeep/internal/features"
+)
+
+// decide takes in the Bar's edits and requests, and asks the rollout whose turn it is.
+func (p *Plan) decide() {
+	spec, state := &p.Bar.Spec, p.steer()
+	p.Notices = p.notices(&state)
+	p.Rollout = rollout.Plan(rollout.Input{
+		Namespace: p.Bar.Namespace, Name: p.Bar.Name, Spec: spec.Rollout, State: state,
+		Clusters:  p.participants(&state),
+		Inform:    spec.RemediationAction == api.Inform,
+		Partial:   p.Doubt != nil,
+		Suspended: spec.Suspend,
+		Stalled:   p.stalled(),
+		Now:       p.Timing.Now, Calm: p.Timing.Calm,
+		Heard: p.Timing.Heard, TrustAfter: p.Timing.TrustAfter,
+	})
+}
+
+func (p *Plan) stalled() bool { return p.Stall.Reason != "" }
+
+func (p *Plan) steer() api.RolloutState {
+	history := rollout.History{
+		Stored:        func(hash string) bool { return p.renderer(hash) != nil },
+		RolledOut:     p.History.WasRolledOut,
+		LastRolledOut: p.History.LastRolledOutHash,
+	}
+	if p.stalled() {
+		return rollout.SteerStalled(p.Bar, history)
+	}
+	return rollout.SteerWith(p.Bar, p.Catalog.Hash, history)
+}
+
+// participants returns the clusters that a rollout must reckon with: the targets, and those that
+// would be targets if they were reachable or not frozen.
+func (p *Plan) participants(state *api.RolloutState) []rollout.Cluster {
+	all := make([]rollout.Cluster, 0, len(p.Slots))
+	for i := range p.Slots {
+		s := &p.Slots[i]
+		mayReturn := p.Bar.Spec.PlacementRef != nil || s.revision() == state.Revision
+		if s.Standing == Target || s.Standing == Frozen || s.Standing == Away && mayReturn {
+			all = append(all, p.participant(s, state))
+		}
+	}
+	return all
+}
+
+// participant describes a cluster to the rollout.
+func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
+	row := assess(s, state)
+	c := rollout.Cluster{Name: s.Name, Labels: s.Labels, Health: healthOf(&row)}
+	if !row.Healthy {
+		c.Problem = row.Reason + ": " + row.Message
+	}
+	if s.holdsBar() && s.Has.Spec.RemediationAction != api.Inform {
+		c.Holds, c.SentAt = s.revision(), work.SentAt(s.Has)
+		c.Settled = s.Has.Status.SettledRevision == c.Holds && row.Reason != api.ReasonNoPods
+		c.Idle = row.Healthy && idle(s.Has)
+		c.Serial, c.Resent = serialOf(s)
+	}
+	if p.Bar.Spec.Rollout != nil && c.Holds != "" {
+		held := p.Render(c.Holds, s.Cluster)
+		c.Stale = held.usable() && reshapes(held, s.Has)
+	}
+	next := p.Render(state.Revision, s.Cluster)
+	if !next.usable() {
+		return c
+	}
+	readable := len(features.Missing(&next.Spec, s.Features)) == 0
+	c.Available = s.Standing == Target && s.Connected && readable && row.Reason != api.ReasonPaused
+	c.Expected = s.Standing == Target && row.Reason == api.ReasonAwaitingHeartbeat
+	if p.Bar.Spec.Rollout != nil {
+		p.describeChange(&c, s, state, next)
+	}
+	return c
+}
+
+// describeChange adds what only a staged rollout needs to know: how next would change the cluster.
+func (p *Plan) describeChange(c *rollout.Cluster, s *Slot, state *api.RolloutState, next *Rendering) {
+	good := p.Render(state.LastGoodRevision, s.Cluster)
+	c.Unaffected = good.usable() && good.Content == next.Content
+	if failure, failing := p.failure(s, next.Spec.Hash); failing {
+		c.TriedAt = failure.Since
+		if c.Holds != state.Revision {
+			c.Health, c.Problem = rollout.Progressing, api.ReasonSendFailed+": "+failure.Message
+		}
+	}
+	if c.Holds != "" && c.Holds != state.Revision && c.Holds != state.BlockedRevision {
+		wasGood := c.Holds == state.LastGoodRevision || p.History.WasRolledOut(c.Holds)
+		c.Behind = wasGood && reshapes(next, s.Has)
+	}
+}
+
+// reshapes reports whether a rendering differs from a BarWork in more than scale and policies.
+func reshapes(r *Rendering, w *api.BarWork) bool {
+	return r.Spec.Hash != w.Spec.Hash && r.Shape() != work.Shape(w)
+}
+
+func healthOf(row *summary.Row) rollout.Health {
+	switch {
+	case row.Compliance == api.Unknown:
+		return rollout.Silent
+	case row.Healthy:
+		return rollout.Healthy
+	case row.Compliance != api.NonCompliant:
+		return rollout.Progressing
+	case reasons.Of(row.Reason).Rollout == reasons.FailsAtDeadline:
+		return rollout.Struggling
+	}
+	return rollout.Broken
+}
+
+// idle reports whether a cluster last said that it has no pods to run.
+func idle(w *api.BarWork) bool { return w.Status.Pods != nil && w.Status.Pods.Desired == 0 }
+
+// serialOf returns the serial with which a cluster's revision was resent to it, if it was.
+func serialOf(s *Slot) (serial int32, resent bool) {
+	value := s.note(api.AnnotationSerial)
+	if value == "" {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(value, 10, 32)
+	return int32(n), err == nil
+}

@@ -1,0 +1,243 @@
+package delivery_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
+)
+
+var (
+	onlySeed  = flag.Int("seed", -1, "simulate only the history with this seed")
+	histories = flag.Int("histories", 500, "how many histories to simulate")
+)
+
+// TestSimulatedHistoriesKeepThePromises steps the whole plan against simulated clusters, while people
+// edit and steer the Bar, clusters are relabelled and cut off, writes fail and the hub crashes.
+// A referee that shares no code with the plan checks every write and every status.
+func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
+	seen := map[string]int{}
+	for seed := range *histories {
+		if *onlySeed >= 0 && seed != *onlySeed {
+			continue
+		}
+		s := newSimulation(seed)
+		if err := s.run(); err != nil {
+			t.Fatalf("-seed %d: %v\n%s", seed, err, strings.Join(s.diary, "\n"))
+		}
+		for reason := range s.reasons {
+			seen[reason]++
+		}
+	}
+	t.Log(seen)
+	for _, reason := range []string{
+		api.ReasonRolledBack, api.ReasonRollingBack, api.ReasonHalted, api.ReasonSuspended, api.ReasonSoaking, api.ReasonStageIdle,
+		api.ReasonAwaitingApproval, api.ReasonTooManyRemovals, api.ReasonAwaitingReplacement, api.ReasonOverrideFailed,
+		api.ReasonSendFailed, api.ReasonAgentTooOld, api.ReasonNoPods, api.ReasonRequestRefused, api.ReasonRepeatsFailure,
+	} {
+		if *onlySeed < 0 && seen[reason] == 0 {
+			t.Errorf("no history came to %s, so nothing is shown about it", reason)
+		}
+	}
+}
+
+// TestTheSimulationCatchesPlantedBugs hides something from the plan, which the referee must notice.
+func TestTheSimulationCatchesPlantedBugs(t *testing.T) {
+	withoutNote := func(key string) func(*delivery.Snapshot) {
+		return func(s *delivery.Snapshot) {
+			for _, w := range s.Works {
+				delete(w.Annotations, key)
+			}
+		}
+	}
+	for name, bug := range map[string]func(*delivery.Snapshot){
+		"suspend is ignored":            func(s *delivery.Snapshot) { s.Bar.Spec.Suspend = false },
+		"a stall is ignored":            func(s *delivery.Snapshot) { s.Stall.Reason = "" },
+		"stages are ignored":            func(s *delivery.Snapshot) { s.Bar.Spec.Rollout = nil },
+		"maxRemovals is ignored":        func(s *delivery.Snapshot) { s.Bar.Spec.MaxRemovals = new(intstr.FromInt32(99)) },
+		"there is no removal delay":     func(s *delivery.Snapshot) { s.Timing.RemovalDelay = 0 },
+		"failed writes are forgotten":   func(s *delivery.Snapshot) { s.Memory.Failing = nil },
+		"newcomers are like the others": withoutNote(api.AnnotationNewcomer),
+		"losing every pod goes unseen":  withoutNote(api.AnnotationHadPods),
+		"silent clusters are connected": func(s *delivery.Snapshot) {
+			for _, c := range s.World.Clusters {
+				c.Connected = true
+			}
+		},
+		"every agent can read everything": func(s *delivery.Snapshot) {
+			for _, c := range s.World.Clusters {
+				c.Features = []api.Feature{api.FeatureDriftPolicy}
+			}
+		},
+	} {
+		caught := false
+		for seed := 0; seed < *histories && !caught; seed++ {
+			s := newSimulation(seed)
+			s.tamper = bug
+			caught = s.run() != nil
+		}
+		if !caught {
+			t.Errorf("the simulation passes with the bug %q", name)
+		}
+	}
+}
+
+type simulation struct {
+	*fleet
+	rand    *rand.Rand
+	referee *referee
+	serial  int
+	// diary is what has happened, and reasons are those that the status has shown.
+	diary   []string
+	reasons map[string]bool
+}
+
+func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+func matching(key, value string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}
+}
+
+func newSimulation(seed int) *simulation {
+	r := rand.New(rand.NewPCG(uint64(seed), 1))
+	s := &simulation{rand: r, reasons: map[string]bool{}, fleet: newFleet(api.BarSpec{
+		Image: "app:0", WorkloadKind: pick(r, api.Deployment, api.Deployment, api.DaemonSet),
+		ClusterSelector: pick(r, &metav1.LabelSelector{}, matching("zone", "a")),
+		// Each of the three overrides has a job: another image, failing to render, and a replica count.
+		Overrides: []api.Override{
+			{ClusterSelector: matching("special", "yes"), Image: pick(r, "special:0", "special:0", crashes+":0")},
+			{Clusters: []string{"c2"}},
+			{ClusterSelector: matching("ring", "0")},
+		},
+	})}
+	if r.IntN(5) > 0 {
+		s.bar.Spec.Rollout = s.randomPolicy()
+	}
+	for range 2 + r.IntN(6) {
+		s.join("ring", strconv.Itoa(r.IntN(3)), "zone", pick(r, "a", "a", "b")).oldAgent = r.IntN(8) == 0
+	}
+	s.referee = newReferee(s.fleet)
+	s.inspect = s.referee.checkWrites
+	return s
+}
+
+func (s *simulation) randomPolicy() *api.Rollout {
+	r := s.rand
+	policy := &api.Rollout{
+		MaxConcurrent: new(intstr.FromInt(pick(r, 1, 2, 9))),
+		MaxFailures:   new(intstr.FromInt(pick(r, 0, 0, 0, 1))),
+		OnFailure:     pick(r, api.Rollback, api.Rollback, api.Halt),
+	}
+	for ring := range r.IntN(3) {
+		policy.Stages = append(policy.Stages, api.Stage{
+			Name: "s" + strconv.Itoa(ring), ClusterSelector: *matching("ring", strconv.Itoa(ring)),
+			Soak:     &metav1.Duration{Duration: pick(r, 0, time.Minute, time.Hour)},
+			Approval: pick(r, api.ApprovalAutomatic, api.ApprovalManual),
+		})
+	}
+	return policy
+}
+
+func (s *simulation) notef(format string, args ...any) {
+	s.diary = append(s.diary, s.now.Sub(epoch).String()+" "+fmt.Sprintf(format, args...))
+}
+
+func (s *simulation) run() error {
+	if s.rand.IntN(8) > 0 {
+		if err := s.settle(); err != nil {
+			return err
+		}
+	}
+	for range s.rand.IntN(25) {
+		s.upset()
+		for range 1 + s.rand.IntN(3) {
+			s.now = s.now.Add(time.Duration(s.rand.IntN(20)) * time.Second)
+			for _, c := range s.clusters {
+				if s.rand.IntN(4) > 0 {
+					s.act(c)
+				}
+			}
+			if _, err := s.pass(s.rand.IntN(15) == 0); err != nil {
+				return err
+			}
+		}
+	}
+	s.mend()
+	if err := s.settle(); err != nil {
+		return err
+	}
+	return s.referee.checkEnding()
+}
+
+// pass is one reconcile under the referee's eyes.
+func (s *simulation) pass(crash bool) (bool, error) {
+	wrote := s.reconcile(crash)
+	if crash {
+		s.notef("the hub crashes")
+		return true, s.referee.err
+	}
+	status := &s.bar.Status
+	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
+	s.reasons[ready.Reason] = true
+	for _, p := range status.Problems {
+		s.reasons[p.Reason] = true
+	}
+	for _, n := range status.Notices {
+		s.reasons[n.Reason] = true
+	}
+	s.reasons[api.ReasonNoPods] = s.reasons[api.ReasonNoPods] || strings.Contains(status.Rollout.BlockedBecause, api.ReasonNoPods)
+	if wrote && *onlySeed >= 0 {
+		var holds []any
+		for _, c := range s.clusters {
+			holds = append(holds, c.labels, s.sent(c), s.healthy(c))
+		}
+		s.notef("  %s %s good=%s %s: %s\n      %v", rollout.PhaseOf(s.state()), s.state().Revision, s.state().LastGoodRevision, ready.Reason, ready.Message, holds)
+	}
+	return wrote, errors.Join(s.referee.err, s.referee.checkStatus())
+}
+
+// mend ends what only a person can end, but for failing writes: a rollout must cope with those.
+func (s *simulation) mend() {
+	s.notef("all is mended")
+	s.configLost = false
+	s.edit(func(spec *api.BarSpec) { spec.Suspend = false })
+	for _, c := range s.clusters {
+		c.setOffline(false)
+	}
+}
+
+// settle gives every approval and confirmation. Time passes only as far as the plan asks, so one that
+// forgets to wake itself never ends.
+func (s *simulation) settle() error {
+	for range 300 {
+		busy, err := s.pass(false)
+		if err != nil {
+			return err
+		}
+		for _, c := range s.clusters {
+			busy = s.act(c) || busy
+		}
+		switch next := s.plan.Next(); {
+		case busy:
+		case s.approve(), s.prune():
+		case next.IsZero():
+			return nil
+		default:
+			s.now = slices.MaxFunc([]time.Time{next, s.now}, time.Time.Compare)
+		}
+	}
+	return fmt.Errorf("it does not end: %+v", s.bar.Status.Conditions)
+}

@@ -1,0 +1,89 @@
+package delivery
+
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/summary"
+	"github.com/barkeep-dev/barkeep/hub/work"
+	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/features"
+)
+
+// carryOut makes an intent the slot's write.
+func (p *Plan) carryOut(s *Slot, intent Intent) {
+	s.writes = intent
+	if intent.Why == Remove {
+		s.Write = &work.Change{SetState: p.order(s)}
+		return
+	}
+	d := &work.Desired{
+		Cluster: s.Name, Spec: intent.Rendering.Spec, ClusterSet: s.Set, Services: intent.Rendering.Services,
+		Notes: p.notes(s, intent), Resend: intent.Why == Resend,
+	}
+	if len(features.Missing(&d.Spec, s.Features)) > 0 {
+		features.Strip(&d.Spec, s.Features)
+		d.Spec.Hash = canonical.WorkHash(d.Spec)
+	}
+	s.Write = &work.Change{Put: d}
+}
+
+// notes returns what later plans need to know about a send, as annotations of the BarWork.
+func (p *Plan) notes(s *Slot, intent Intent) map[string]string {
+	if intent.Why == Scale || intent.Why == Annotate {
+		return nil
+	}
+	notes := map[string]string{api.AnnotationSerial: "", api.AnnotationHadPods: flag(p.hadPods(s))}
+	if intent.Why == Join {
+		notes[api.AnnotationNewcomer] = flag(p.mayReplace())
+	}
+	if intent.Why == Resend && p.Bar.Spec.Rollout != nil {
+		notes[api.AnnotationSerial] = strconv.Itoa(int(p.Rollout.Serial))
+	}
+	return notes
+}
+
+func flag(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+// mayReplace reports whether a cluster that joins now may be meant in place of another: one is
+// leaving, or the Bar was complete without it.
+func (p *Plan) mayReplace() bool {
+	return p.departures > 0 || meta.IsStatusConditionTrue(p.Bar.Status.Conditions, api.ConditionReady)
+}
+
+// hadPods reports whether a DaemonSet ran pods on a cluster before the changes that are still in question.
+func (p *Plan) hadPods(s *Slot) bool {
+	if p.Bar.Spec.WorkloadKind != api.DaemonSet || !s.holdsBar() {
+		return false
+	}
+	if pods := s.Has.Status.Pods; pods != nil && pods.Desired > 0 {
+		return true
+	}
+	_, resent := serialOf(s)
+	accepted := s.revision() == p.Rollout.LastGoodRevision && !(resent && p.Bar.Status.Rollout.Resend != nil)
+	confirmed := accepted && summary.Report(s.Has) != nil && idle(s.Has)
+	return s.note(api.AnnotationHadPods) != "" && !confirmed
+}
+
+// housekeeping returns the write, if any, for a cluster that is given no change.
+func (p *Plan) housekeeping(s *Slot) *work.Change {
+	switch {
+	case s.Has == nil:
+	case work.Answered(s.Has, api.OutcomeRemoved):
+		return &work.Change{Delete: true}
+	case s.Standing != Target:
+	case !s.holdsBar():
+		// Whatever else holds it back, a target is not left with an order to remove the Bar.
+		return &work.Change{SetState: api.StatePresent}
+	case s.newcomer() && p.departures == 0 && s.healthy():
+		return &work.Change{RemoveNote: api.AnnotationNewcomer}
+	}
+	return nil
+}

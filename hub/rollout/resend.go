@@ -1,0 +1,71 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+)
+
+// Subject names what is being rolled out, for messages.
+func Subject(s *api.RolloutState) string {
+	if s.Resend != nil {
+		return fmt.Sprintf("resend %d of revision %s", s.Serial, s.Revision)
+	}
+	return "revision " + s.Revision
+}
+
+// resend takes the clusters for which the revision now renders differently through the stages.
+func (p *planner) resend() {
+	if p.Resend == nil {
+		due := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return p.needsResend(&c) && c.Available })
+		if !due || p.in.Stalled {
+			return
+		}
+		p.Serial++
+		p.Resend = &api.Resend{}
+		leaveStages(&p.RolloutState)
+	}
+	if p.Resend.HaltedBecause != "" {
+		p.mendHalted()
+		return
+	}
+	p.start()
+	unaffected := func(c *Cluster) bool { return !p.needsResend(c) && !p.resent(c) }
+	if p.traverse(p.sortIntoStages(unaffected)) {
+		p.endResend()
+	}
+}
+
+func (p *planner) needsResend(c *Cluster) bool { return c.Stale && c.Holds == p.Revision }
+
+// resent reports whether a cluster has been sent its revision again in the current rollout.
+func (p *planner) resent(c *Cluster) bool {
+	return c.Resent && c.Serial == p.Serial && c.Holds == p.Revision
+}
+
+// mendHalted lets a change reach the clusters that the halted resend has left unhealthy. The halt
+// ends once those are healthy and no other cluster waits.
+func (p *planner) mendHalted() {
+	over := true
+	for i := range p.in.Clusters {
+		c := &p.in.Clusters[i]
+		hurt := p.resent(c) && c.Health != Healthy
+		if hurt {
+			p.giveTurn(c)
+		}
+		if hurt || p.needsResend(c) {
+			over = false
+		}
+	}
+	if over {
+		p.endResend()
+	}
+}
+
+// endResend looks again at once, since a cluster may have turned stale after its stage had passed.
+func (p *planner) endResend() {
+	p.Resend, p.Stages = nil, nil
+	leaveStages(&p.RolloutState)
+	p.Next = p.in.Now
+}

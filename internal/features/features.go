@@ -1,0 +1,50 @@
+// Package features lists the parts of a BarWork that not every agent can read.
+package features
+
+import (
+	"slices"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+)
+
+// feature is one such part.
+type feature struct {
+	name  api.Feature
+	used  func(*api.WorkSpec) bool
+	strip func(*api.WorkSpec)
+}
+
+var all = []feature{{
+	name:  api.FeatureDriftPolicy,
+	used:  func(spec *api.WorkSpec) bool { return spec.DriftPolicy != "" },
+	strip: func(spec *api.WorkSpec) { spec.DriftPolicy = "" },
+}}
+
+// All returns the features that this release's agent can read.
+func All() []api.Feature {
+	names := make([]api.Feature, len(all))
+	for i, f := range all {
+		names[i] = f.name
+	}
+	return names
+}
+
+// Missing returns the features that a work uses and that an agent does not have.
+func Missing(spec *api.WorkSpec, has []api.Feature) []api.Feature {
+	var missing []api.Feature
+	for _, f := range all {
+		if f.used(spec) && !slices.Contains(has, f.name) {
+			missing = append(missing, f.name)
+		}
+	}
+	return missing
+}
+
+// Strip clears the fields of a work that an agent with the given features cannot read.
+func Strip(spec *api.WorkSpec, has []api.Feature) {
+	for _, f := range all {
+		if !slices.Contains(has, f.name) {
+			f.strip(spec)
+		}
+	}
+}
