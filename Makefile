@@ -9,6 +9,8 @@ PKGS ?= ./...
 TESTFLAGS ?=
 # What `make bench` measures, for example: make bench BENCHFLAGS='fanout --sizes 1000x10'. See --help
 BENCHFLAGS ?=
+# Another barkeep program, of which `make bench` takes every measure too.
+BASELINE ?=
 
 # What `make image` builds, and with what: docker, podman or buildah.
 IMAGE ?= barkeep:$(VERSION)
@@ -78,9 +80,9 @@ test-race: ## Run `make test` with the race detector in the tests, the hub and t
 	@$(MAKE) --no-print-directory test RACE=-race; status=$$?; ! cat bin/race.* 2>/dev/null && exit $$status
 
 .PHONY: bench
-bench: build tools ## Measure speed and size (OCM_BIN=DIR: beside ManifestWorkReplicaSet)
+bench: build tools $(BASELINE) ## Measure speed and size (BASELINE=FILE: beside that build; OCM_BIN=DIR: beside ManifestWorkReplicaSet)
 	go build -o bin/ ./test/bench
-	bin/bench $(if $(OCM_BIN),--ocm-bin '$(OCM_BIN)') $(BENCHFLAGS)
+	bin/bench $(if $(OCM_BIN),--ocm-bin '$(OCM_BIN)') $(if $(BASELINE),--baseline '$(BASELINE)') $(BENCHFLAGS)
 
 .PHONY: dist
 dist: build ## Build the release's archives, install YAML, chart and checksums into dist/

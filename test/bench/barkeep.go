@@ -16,8 +16,8 @@ const hubUser = "system:serviceaccount:barkeep-system:barkeep-hub"
 // barDriver delivers workloads as Bars.
 type barDriver struct{ c *contender }
 
-func (b *bench) newBarkeep(ctx context.Context, fleet *sandbox.Fleet) (*contender, error) {
-	c, err := b.newContender(ctx, fleet, sandbox.Scheme, barkeep, metav1.NamespaceDefault)
+func (b *bench) newBarkeep(ctx context.Context, fleet *sandbox.Fleet, build role) (*contender, error) {
+	c, err := b.newContender(ctx, fleet, sandbox.Scheme, build, metav1.NamespaceDefault)
 	if err != nil {
 		return nil, err
 	}
@@ -25,14 +25,19 @@ func (b *bench) newBarkeep(ctx context.Context, fleet *sandbox.Fleet) (*contende
 	return c, errors.Join(c.watchSpokes(ctx, nil), c.watchBarWorks(ctx), watch(ctx, c.hub, &api.Bar{}, c.namespace, c.seeBar))
 }
 
-func (d barDriver) put(ctx context.Context, w workload) error {
-	spec := w.deployment(d.c.namespace).Spec
-	bar := &api.Bar{ObjectMeta: named(d.c.namespace, w.name), Spec: api.BarSpec{
+func (w workload) bar(namespace string) *api.Bar {
+	spec := w.deployment(namespace).Spec
+	bar := &api.Bar{ObjectMeta: named(namespace, w.name), Spec: api.BarSpec{
 		Template: &spec.Template, Selector: spec.Selector, Replicas: spec.Replicas, ClusterSelector: &metav1.LabelSelector{},
 	}}
 	if w.canary {
 		bar.Spec.ClusterSelector.MatchLabels = canaryLabels
 	}
+	return bar
+}
+
+func (d barDriver) put(ctx context.Context, w workload) error {
+	bar := w.bar(d.c.namespace)
 	return d.c.hub.put(ctx, bar, mergePatch("spec", bar.Spec), w.version == 1)
 }
 
@@ -70,6 +75,10 @@ func (c *contender) watchBarWorks(ctx context.Context) error {
 			if answered {
 				status.version, status.count = spec.version, oneIf(work.Status.Outcome == api.OutcomeHealthy)
 			}
+		}
+		if work.Spec.Source.Namespace != c.namespace {
+			c.neighbours.see(work.Name, spec)
+			return
 		}
 		c.see(work.Name, spec, status)
 		if c.agents != nil && !gone && !answered {

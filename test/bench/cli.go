@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/barkeep-dev/barkeep/test/bench/report"
+	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
 func (s *scaleFleet) cli(ctx context.Context) ([]report.Row, error) {
@@ -25,26 +26,31 @@ func (s *scaleFleet) cli(ctx context.Context) ([]report.Row, error) {
 		// It prints its link when it has the snapshot.
 		{"`barkeep dashboard` to its first snapshot", []string{"dashboard", "--address=127.0.0.1:0"}},
 	} {
-		row := report.Row{Title: command.title, Unit: report.Seconds}
-		for i := 0; i < s.scaleRuns && !row.Barkeep.Expired(); i++ {
-			took, err := s.firstLine(ctx, command.args)
-			if err != nil {
-				return rows, err
-			}
-			row.Barkeep = append(row.Barkeep, took)
+		taken, err := s.compare(s.scaleRuns, func(c *contender) ([]report.Row, error) {
+			took, err := s.firstLine(ctx, c.fleet, command.args)
+			return []report.Row{{Title: command.title, Unit: report.Seconds, Barkeep: report.Figure{took}}}, err
+		})
+		if err != nil {
+			return rows, err
 		}
-		rows = append(rows, row)
+		rows = append(rows, taken...)
 	}
 	return rows, nil
 }
 
+// barkeepCommand prepares a fleet's barkeep to run as the administrator of its hub.
+func barkeepCommand(ctx context.Context, fleet *sandbox.Fleet, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, fleet.BarkeepBinary(), args...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+fleet.Hub.Kubeconfig, "KUBECACHEDIR="+filepath.Join(fleet.LogDir(), "cache"))
+	return cmd
+}
+
 // firstLine times barkeep from its start to the first line of its output, and then ends it.
-func (s *scaleFleet) firstLine(ctx context.Context, args []string) (report.Sample, error) {
+func (s *scaleFleet) firstLine(ctx context.Context, fleet *sandbox.Fleet, args []string) (report.Sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.deadline)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, s.fleet.BarkeepBinary(), args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.fleet.Hub.Kubeconfig, "KUBECACHEDIR="+filepath.Join(s.fleet.LogDir(), "cache"))
+	cmd := barkeepCommand(ctx, fleet, args...)
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
 	start := time.Now()

@@ -25,9 +25,10 @@ import (
 type role string
 
 const (
-	barkeep role = "barkeep"
-	peer    role = "peer"
-	floor   role = "floor"
+	barkeep  role = "barkeep"
+	baseline role = "baseline"
+	peer     role = "peer"
+	floor    role = "floor"
 )
 
 // workload is one version of a Deployment. Every contender is given the same ones.
@@ -91,7 +92,10 @@ type driver interface {
 type contender struct {
 	driver
 	*timeline
-	role role
+	role  role
+	fleet *sandbox.Fleet
+	// neighbours records the BarWorks of other namespaces.
+	neighbours *timeline
 	// namespace holds its workloads, on the hub and on the spokes.
 	namespace string
 	// group is the API group of its objects, and user is its hub controller.
@@ -111,7 +115,7 @@ type contender struct {
 // newContender connects to a fleet and creates the namespace. The caller adds the driver.
 func (b *bench) newContender(ctx context.Context, fleet *sandbox.Fleet, scheme *runtime.Scheme, r role, namespace string) (*contender, error) {
 	c := &contender{
-		timeline: newTimeline(), role: r, namespace: namespace, deadline: b.deadline,
+		timeline: newTimeline(), neighbours: newTimeline(), role: r, fleet: fleet, namespace: namespace, deadline: b.deadline,
 		spokes: map[string]*access{}, workloads: map[string]workload{},
 	}
 	for _, cluster := range fleet.Clusters() {
@@ -133,6 +137,9 @@ func (b *bench) newContender(ctx context.Context, fleet *sandbox.Fleet, scheme *
 	}
 	return c, nil
 }
+
+// isBuild reports whether the contender is a build of Barkeep.
+func (c *contender) isBuild() bool { return c.role == barkeep || c.role == baseline }
 
 // watchSpokes records the Deployments and pods, and passes the Deployments on to also, unless it is nil.
 func (c *contender) watchSpokes(ctx context.Context, also func(cluster string, d *appsv1.Deployment, gone bool)) error {
@@ -216,7 +223,7 @@ const (
 // settle waits until workloads are healthy everywhere and nothing has happened for a while.
 func (c *contender) settle(ctx context.Context, rest time.Duration, names ...string) error {
 	facts := c.facts(reported, names...)
-	if c.role == barkeep {
+	if c.isBuild() {
 		facts = append(facts, c.facts(summed, names...)...)
 	}
 	err := c.await(ctx, time.Time{}, c.deadline, facts...)

@@ -16,18 +16,35 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
+// heartbeat watches the builds over the same period.
 func (s *scaleFleet) heartbeat(ctx context.Context) ([]report.Row, error) {
-	leader, err := s.leader(ctx, s.fleet)
-	if err := errors.Join(err, s.barkeep.quiet(ctx, longRest, s.deadline)); err != nil {
+	leaders, err := s.leaders(ctx)
+	for _, c := range s.builds() {
+		err = errors.Join(err, c.quiet(ctx, longRest, s.deadline))
+	}
+	if err != nil {
 		return nil, err
 	}
-	start, hubCPU, serverCPU := time.Now(), cpuMeter(leader.PID), cpuMeter(s.fleet.Hub.APIServerPID())
+	start := time.Now()
+	hubCPU, serverCPU := map[role]meter{}, map[role]meter{}
+	for _, c := range s.builds() {
+		hubCPU[c.role], serverCPU[c.role] = cpuMeter(leaders[c.role]), cpuMeter(c.fleet.Hub.APIServerPID())
+	}
 	pause(ctx, s.idle)
-	hub, err1 := hubCPU()
-	server, err2 := serverCPU()
-	all, err3 := s.fleet.Hub.Writes(start)
-	others, err4 := s.barkeep.writes(start)
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
+	// Every meter is read before the first audit log, which takes a while.
+	hub, err1 := readAll(hubCPU)
+	server, err2 := readAll(serverCPU)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.idleRows(c, start, hub[c.role], server[c.role]) })
+}
+
+// idleRows returns a build's rows for the idle period from start, given the CPU time of its hub and its API server.
+func (s *scaleFleet) idleRows(c *contender, start time.Time, hub, server float64) ([]report.Row, error) {
+	all, err1 := c.fleet.Hub.Writes(start)
+	others, err2 := c.writes(start)
+	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
 	beats := slices.DeleteFunc(all, func(w sandbox.Write) bool { return w.Name != api.HeartbeatLease || w.Time.After(start.Add(s.idle)) })
@@ -42,7 +59,11 @@ func (s *scaleFleet) heartbeat(ctx context.Context) ([]report.Row, error) {
 
 // storage measures JSON, managed fields included, since that is how the API server stores a custom resource.
 func (s *scaleFleet) storage(ctx context.Context) ([]report.Row, error) {
-	c, w := s.barkeep, workload{name: "stored-" + s.size.String(), replicas: 1, canary: true}
+	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.storageTurn(ctx, c) })
+}
+
+func (s *scaleFleet) storageTurn(ctx context.Context, c *contender) ([]report.Row, error) {
+	w := workload{name: "stored-" + s.size.String(), replicas: 1, canary: true}
 	var rows []report.Row
 	for _, title := range []string{"A new BarWork of a one-container Deployment, as the JSON that etcd holds per revision", "The same after an edit"} {
 		work := &unstructured.Unstructured{}
@@ -64,8 +85,8 @@ func (s *scaleFleet) storage(ctx context.Context) ([]report.Row, error) {
 }
 
 // flip has the first cluster report a failure or a recovery for some Bars, and waits for their summaries.
-func (s *scaleFleet) flip(ctx context.Context, failed bool, names ...string) (report.Sample, error) {
-	c, start := s.barkeep, time.Now()
+func (s *scaleFleet) flip(ctx context.Context, c *contender, failed bool, names ...string) (report.Sample, error) {
+	start := time.Now()
 	facts := c.facts(summed, names...)
 	for i, name := range names {
 		work := &api.BarWork{}
@@ -81,36 +102,47 @@ func (s *scaleFleet) flip(ctx context.Context, failed bool, names ...string) (re
 }
 
 func (s *scaleFleet) oneReport(ctx context.Context) ([]report.Row, error) {
-	leader, err := s.leader(ctx, s.fleet)
+	leaders, err := s.leaders(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var times report.Figure
-	cpu := cpuMeter(leader.PID)
-	// An even number leaves the cluster healthy.
-	for i := 0; i < s.runs+s.runs%2 && !times.Expired(); i++ {
-		took, err := s.flip(ctx, i%2 == 0, s.bars[0])
-		if err != nil {
-			return nil, err
-		}
-		times = append(times, took)
+	times, cpu, meters := figures{}, figures{}, map[role]meter{}
+	for build, pid := range leaders {
+		meters[build] = cpuMeter(pid)
 	}
-	seconds, err := cpu()
-	return append([]report.Row{{Title: "One cluster's change of status to the Bar's summary", Unit: report.Seconds, Barkeep: times, Max: new(1.0)}},
-		s.withGrowth(report.Row{Title: "Hub CPU time for that change, mean, heartbeats included", Unit: report.Seconds, Barkeep: report.Of(seconds / float64(len(times)))})...), err
+	// An even number leaves the cluster healthy.
+	for run := range s.runs + s.runs%2 {
+		for _, c := range s.builds() {
+			if times[c.role].Expired() {
+				continue
+			}
+			took, err := s.flip(ctx, c, run%2 == 0, s.bars[0])
+			if err != nil {
+				return nil, err
+			}
+			times.add(c, took)
+		}
+	}
+	seconds, err := readAll(meters)
+	for build, total := range seconds {
+		cpu[build] = report.Of(total / float64(len(times[build])))
+	}
+	summary := report.Row{Title: "One cluster's change of status to the Bar's summary", Unit: report.Seconds, Max: new(1.0)}
+	cost := report.Row{Title: "Hub CPU time for that change, mean, heartbeats included", Unit: report.Seconds}
+	return append([]report.Row{times.in(summary)}, s.withGrowth(cpu.in(cost))...), err
 }
 
 func (s *scaleFleet) starve(ctx context.Context) ([]report.Row, error) {
-	c, small := s.barkeep, workload{name: "small", replicas: 1, canary: true}
-	editSmall := func(*contender) (report.Figure, error) {
+	small := workload{name: "small", replicas: 1, canary: true}
+	editSmall := func(c *contender) (report.Figure, error) {
 		_, start, err := c.deliver(ctx, small)
 		if err != nil {
 			return nil, err
 		}
 		return report.Figure{c.elapsed(ctx, start, s.deadline, c.facts(sent, small.name)...)}, nil
 	}
-	alone, err1 := inTurns(ctx, []*contender{c}, small, s.scaleRuns, editSmall)
-	behind, err2 := inTurns(ctx, []*contender{c}, small, s.starveRuns, func(*contender) (times report.Figure, _ error) {
+	alone, err1 := inTurns(ctx, s.builds(), small, s.runs, editSmall)
+	behind, err2 := inTurns(ctx, s.builds(), small, s.starveRuns, func(c *contender) (times report.Figure, _ error) {
 		big, start, err := c.deliver(ctx, workload{name: s.bars[0], replicas: 1})
 		if err == nil {
 			err = c.await(ctx, start, s.deadline, c.facts(sent, big.name)[0])
@@ -130,7 +162,11 @@ func (s *scaleFleet) starve(ctx context.Context) ([]report.Row, error) {
 }
 
 func (s *scaleFleet) allFailing(ctx context.Context) ([]report.Row, error) {
-	c, bar := s.barkeep, &api.Bar{}
+	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.failingTurn(ctx, c) })
+}
+
+func (s *scaleFleet) failingTurn(ctx context.Context, c *contender) ([]report.Row, error) {
+	bar := &api.Bar{}
 	c.agents.broken.Store(true)
 	w, start, err := c.deliver(ctx, workload{name: s.bars[0], replicas: 1})
 	if err == nil {
@@ -152,22 +188,29 @@ func (s *scaleFleet) allFailing(ctx context.Context) ([]report.Row, error) {
 // restart changes a status of every Bar, so that its summary shows when the new leader has been through it.
 func (s *scaleFleet) restart(ctx context.Context) ([]report.Row, error) {
 	s.finishProfiles()
+	return s.compare(s.scaleRuns, func(c *contender) ([]report.Row, error) { return s.restartTurn(ctx, c) })
+}
+
+func (s *scaleFleet) restartTurn(ctx context.Context, c *contender) ([]report.Row, error) {
 	limited, cancel := context.WithTimeout(ctx, s.deadline)
 	defer cancel()
 	start := time.Now()
-	if err := s.fleet.Hub.RestartBarkeep(limited); err != nil {
+	if err := c.fleet.Hub.RestartBarkeep(limited); err != nil {
 		return nil, err
 	}
-	took, err1 := s.flip(ctx, true, s.bars...)
-	_, err2 := s.flip(ctx, false, s.bars...)
-	err3 := s.barkeep.quiet(ctx, longRest, s.deadline)
-	writes, err4 := s.barkeep.writes(start)
+	took, err1 := s.flip(ctx, c, true, s.bars...)
+	_, err2 := s.flip(ctx, c, false, s.bars...)
+	err3 := c.quiet(ctx, longRest, s.deadline)
+	writes, err4 := c.writes(start)
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return nil, err
 	}
 	rewrites := slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Resource != "barworks" || w.User != hubUser })
 	return []report.Row{
 		{Title: fmt.Sprintf("Killed leader to fresh summaries of %d Bars", len(s.bars)), Unit: report.Seconds, Barkeep: report.Figure{took}},
-		{Title: "BarWorks that it rewrote", Barkeep: report.Figure{{Value: float64(len(rewrites)), More: took.More}}, Max: new(0.0)},
+		{
+			Title: "BarWorks that it rewrote", Quantile: 1, Max: new(0.0),
+			Barkeep: report.Figure{{Value: float64(len(rewrites)), More: took.More}},
+		},
 	}, nil
 }

@@ -56,7 +56,7 @@ func (r *realFleet) edit(ctx context.Context) ([]report.Row, error) {
 
 func (r *realFleet) ready(ctx context.Context) ([]report.Row, error) {
 	w := workload{name: "ready", replicas: 1, canary: true}
-	var summary report.Figure
+	summary := figures{}
 	times, err := inTurns(ctx, r.contenders(), w, r.runs, func(c *contender) (report.Figure, error) {
 		start, readyAt, err := r.recoverPod(ctx, c, w.name)
 		if err != nil {
@@ -68,14 +68,14 @@ func (r *realFleet) ready(ctx context.Context) ([]report.Row, error) {
 			took.Value = max(0, took.Value-readyAt.Sub(start).Seconds())
 			return took
 		}
-		if c.role == barkeep {
-			summary = append(summary, sinceReady(summed))
+		if c.isBuild() {
+			summary.add(c, sinceReady(summed))
 		}
 		return report.Figure{sinceReady(reported)}, nil
 	})
 	return []report.Row{
 		times.in(report.Row{Title: "Pod ready to per-cluster status on the hub", Unit: report.Seconds, MaxRatio: 1}),
-		{Title: "Pod ready to the Bar's summary, p99", Unit: report.Seconds, Quantile: 0.99, Barkeep: summary, Max: new(1.0)},
+		summary.in(report.Row{Title: "Pod ready to the Bar's summary, p99", Unit: report.Seconds, Quantile: 0.99, Max: new(1.0)}),
 	}, err
 }
 
@@ -108,18 +108,22 @@ func (r *realFleet) drift(ctx context.Context) ([]report.Row, error) {
 	rows := func() []report.Row {
 		return []report.Row{times.in(report.Row{Title: "Deleted Deployment restored, p99", Unit: report.Seconds, Quantile: 0.99, MaxRatio: 1.0 / 2000})}
 	}
-	for _, c := range []*contender{r.floor, r.barkeep} {
+	repairers := append([]*contender{r.floor}, r.builds()...)
+	for _, c := range repairers {
 		if err := c.ensure(ctx, workload{canary: true}, names...); err != nil {
 			return rows(), err
 		}
-		for _, name := range names {
+	}
+	for _, name := range names {
+		for _, c := range repairers {
+			if times[c.role].Expired() {
+				continue
+			}
 			start, err := c.deleteDeployment(ctx, name)
 			if err != nil {
 				return rows(), err
 			}
-			if times.add(c, c.elapsed(ctx, start, r.deadline, c.facts(applied, name)...)); times[c.role].Expired() {
-				break
-			}
+			times.add(c, c.elapsed(ctx, start, r.deadline, c.facts(applied, name)...))
 			if err := c.quiet(ctx, shortRest/3, r.deadline); err != nil {
 				return rows(), err
 			}
@@ -130,8 +134,10 @@ func (r *realFleet) drift(ctx context.Context) ([]report.Row, error) {
 		r.progress("Waiting for the peer's repairs")
 		times[peer], err = r.peerRepairs(ctx)
 	}
-	// What is left would count towards the agents' memory in bulk.
-	return rows(), errors.Join(err, r.barkeep.clear(ctx, names))
+	for _, c := range r.builds() {
+		err = errors.Join(err, c.clear(ctx, names)) // What is left would count towards the agents' memory in bulk.
+	}
+	return rows(), err
 }
 
 // startPeerDrift deletes several of the peer's Deployments at once, and returns a function that

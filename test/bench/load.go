@@ -18,14 +18,20 @@ type bulkFigures struct{ times, summary, writes, memory figures }
 func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
 	f, names := bulkFigures{figures{}, figures{}, figures{}, figures{}}, numbered("bulk", r.workloads)
 	var err error
-	for _, c := range r.contenders() {
-		for run := 0; run < r.bulkRuns && err == nil && !f.times[c.role].Expired(); run++ {
-			if run > 0 {
-				err = c.clear(ctx, names)
+	turn := func(c *contender, run int) error {
+		if f.times[c.role].Expired() {
+			return nil
+		}
+		if run > 0 {
+			if err := c.clear(ctx, names); err != nil {
+				return err
 			}
-			if err == nil {
-				err = r.bulkTurn(ctx, c, names, f)
-			}
+		}
+		return r.bulkTurn(ctx, c, names, f)
+	}
+	for _, heat := range r.heats() {
+		if err == nil {
+			err = alternate(heat, r.bulkRuns, turn)
 		}
 	}
 	return []report.Row{
@@ -39,7 +45,7 @@ func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
 }
 
 func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, f bulkFigures) error {
-	start, costs := time.Now(), breakdown(r.fleet)
+	start, costs := time.Now(), breakdown(c.fleet)
 	err := each(ctx, names, func(ctx context.Context, name string) error {
 		_, _, err := c.deliver(ctx, workload{name: name})
 		return err
@@ -53,7 +59,7 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 	if took.More {
 		return nil
 	}
-	if c.role == barkeep {
+	if c.isBuild() {
 		f.summary.add(c, c.elapsed(ctx, start, r.deadline, c.facts(summed, names...)...))
 	}
 	if err := c.settle(ctx, longRest, names...); err != nil || c.role == floor {
@@ -65,7 +71,7 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 	}
 	r.progress("%s wrote %s", c.role, tally(writes))
 	f.writes.add(c, report.Sample{Value: float64(len(writes)) / float64(len(names)*r.spokes)})
-	for _, spoke := range r.fleet.Spokes {
+	for _, spoke := range c.fleet.Spokes {
 		pid := agentPID(spoke)
 		if c.role == peer {
 			pid = spoke.WorkAgentPID()
@@ -83,8 +89,11 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 const heapNoise = 4e6
 
 func (r *realFleet) unrelatedObjects(ctx context.Context) ([]report.Row, error) {
+	return r.compare(1, func(c *contender) ([]report.Row, error) { return r.unrelatedTurn(ctx, c) })
+}
+
+func (r *realFleet) unrelatedTurn(ctx context.Context, c *contender) ([]report.Row, error) {
 	const namespace = "unrelated"
-	c := r.barkeep
 	spoke := c.spokes[c.clusters[0]]
 	err := errors.Join(c.ensure(ctx, workload{replicas: 1, canary: true}, "bystander"), spoke.createNamespace(ctx, namespace),
 		poll(ctx, r.deadline, "the namespace's ServiceAccount", func() bool {
@@ -113,7 +122,7 @@ func (r *realFleet) unrelatedObjects(ctx context.Context) ([]report.Row, error) 
 		{Title: "Agent's anonymous memory with few workloads", Unit: report.Bytes, Barkeep: report.Of(before.anonymous)},
 		{
 			Title: fmt.Sprintf("Its growth from %d each of unrelated Deployments, ConfigMaps and pods", r.unrelated),
-			Unit:  report.Bytes, Barkeep: report.Of(after.anonymous - before.anonymous), Max: new(heapNoise),
+			Unit:  report.Bytes, Barkeep: report.Of(after.anonymous - before.anonymous), Max: new(heapNoise), Noise: heapNoise,
 		},
 	}, nil
 }

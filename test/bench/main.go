@@ -1,4 +1,4 @@
-// Command bench measures Barkeep on a sandbox, beside bare API writes and OCM's ManifestWorkReplicaSet.
+// Command bench measures Barkeep on a sandbox, beside an earlier build, bare API writes and OCM's ManifestWorkReplicaSet.
 package main
 
 import (
@@ -20,12 +20,12 @@ import (
 // options are the command line.
 type options struct {
 	measures                                []string
-	dir, ocmBin                             string
+	dir, ocmBin, baselineBin                string
 	peerDefaults, profile                   bool
 	deadline, driftDeadline, idle           time.Duration
 	runs, driftRuns, bulkRuns, scaleRuns    int
 	spokes, workloads, unrelated, peerDrift int
-	peerClusters, starveRuns                int
+	peerClusters, starveRuns, tenantRuns    int
 	sizes                                   []size
 }
 
@@ -52,6 +52,9 @@ func newCommand() *cobra.Command {
 		Example: `  # Everything, beside ManifestWorkReplicaSet
   bench --ocm-bin DIR
 
+  # Everything, beside another build
+  bench --baseline FILE
+
   # One measure, with profiles
   bench fanout --sizes 1000x1 --profile`,
 		SilenceUsage: true, SilenceErrors: true,
@@ -65,20 +68,22 @@ func newCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&o.dir, "dir", ".bench", "Directory for logs, profiles and results.jsonl, to which every run appends")
 	f.StringVar(&o.ocmBin, "ocm-bin", "", "Directory of OCM's programs; with it the peer is measured too")
+	f.StringVar(&o.baselineBin, "baseline", "", "Another barkeep program, of which every measure is taken too")
 	f.BoolVar(&o.peerDefaults, "peer-defaults", false, "Leave the peer its default limit of 50 requests a second")
 	f.BoolVar(&o.profile, "profile", false, "Save CPU and heap profiles of the hub, one agent and their API servers for each measure; this skews the figures")
 	f.DurationVar(&o.deadline, "deadline", 5*time.Minute, "Longest wait for anything but the peer's repair")
 	f.DurationVar(&o.driftDeadline, "drift-deadline", 7*time.Minute, "Longest wait for the peer's repair")
 	f.DurationVar(&o.idle, "idle", 10*time.Second, "How long heartbeat watches the settled fleet")
 	f.IntVar(&o.spokes, "clusters", 2, "Real clusters")
-	f.IntVar(&o.runs, "runs", 20, "Repetitions of edit, ready and report")
+	f.IntVar(&o.runs, "runs", 20, "Repetitions of edit, ready, report and the small edit of starve")
 	f.IntVar(&o.driftRuns, "drift-runs", 100, "Repetitions of drift for Barkeep and the floor")
 	f.IntVar(&o.peerDrift, "peer-drift", 10, "Deployments of the peer that drift deletes, all at once")
 	f.IntVar(&o.workloads, "workloads", 500, "Workloads in bulk")
 	f.IntVar(&o.bulkRuns, "bulk-runs", 1, "Repetitions of bulk")
+	f.IntVar(&o.tenantRuns, "tenant-runs", 10, "Edits and repairs in tenants, alone and under each load")
 	f.IntVar(&o.unrelated, "unrelated", 5000, "Objects of each of three kinds in unrelated")
 	f.StringSliceVar(&sizes, "sizes", []string{"100x10", "1000x10", "3500x3"}, "Steps in which the simulated fleet grows, as CLUSTERSxBARS")
-	f.IntVar(&o.scaleRuns, "scale-runs", 3, "Repetitions of fanout and cli")
+	f.IntVar(&o.scaleRuns, "scale-runs", 3, "Repetitions of fanout, cli and restart")
 	f.IntVar(&o.starveRuns, "starve-runs", 1, "Rollouts during which starve keeps making small edits")
 	f.IntVar(&o.peerClusters, "peer-clusters", 1000, "Largest simulated fleet on which the peer is measured")
 	return cmd
@@ -92,7 +97,7 @@ func (o *options) complete(measures, sizes []string) error {
 			return fmt.Errorf("there is no measure %q: use %s, %s or any of %v", name, realGroup, scaleGroup, known)
 		}
 	}
-	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated, o.scaleRuns, o.starveRuns) < 1 ||
+	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated, o.scaleRuns, o.starveRuns, o.tenantRuns) < 1 ||
 		min(o.deadline, o.driftDeadline, o.idle) <= 0 {
 		return errors.New("every count and duration must be above zero: to leave a measure out, name the others")
 	}
@@ -107,6 +112,9 @@ func (o *options) complete(measures, sizes []string) error {
 	}
 	if _, err := exec.LookPath(filepath.Join(o.ocmBin, "work")); err != nil && o.ocmBin != "" {
 		return fmt.Errorf("--ocm-bin must hold OCM's programs: %w", err)
+	}
+	if o.baselineBin != "" {
+		return checkBaseline(o.baselineBin)
 	}
 	return nil
 }

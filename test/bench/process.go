@@ -28,8 +28,22 @@ func usageOf(pid int) (usage, error) {
 	return usage{cpu: stat.CPUTime(), anonymous: float64(status.RssAnon), peak: float64(status.VmHWM)}, errors.Join(err1, err2)
 }
 
-// cpuMeter returns a function that gives the CPU time that a process has used since this call.
-func cpuMeter(pid int) func() (float64, error) {
+// meter gives the CPU time that a process has used since the meter was made.
+type meter func() (float64, error)
+
+func readAll(meters map[role]meter) (map[role]float64, error) {
+	seconds := map[role]float64{}
+	for r, read := range meters {
+		used, err := read()
+		if err != nil {
+			return nil, err
+		}
+		seconds[r] = used
+	}
+	return seconds, nil
+}
+
+func cpuMeter(pid int) meter {
 	before, err1 := usageOf(pid)
 	return func() (float64, error) {
 		after, err2 := usageOf(pid)
@@ -60,6 +74,19 @@ func (b *bench) leader(ctx context.Context, fleet *sandbox.Fleet) (sandbox.Proce
 	ctx, cancel := context.WithTimeout(ctx, b.deadline)
 	defer cancel()
 	return fleet.Leader(ctx)
+}
+
+// leaders returns the process id of each build's leading hub controller.
+func (a *arena) leaders(ctx context.Context) (map[role]int, error) {
+	pids := map[role]int{}
+	for _, c := range a.builds() {
+		leader, err := a.leader(ctx, c.fleet)
+		if err != nil {
+			return nil, err
+		}
+		pids[c.role] = leader.PID
+	}
+	return pids, nil
 }
 
 // agentPID returns the id of the process of a spoke's agent, or 0.

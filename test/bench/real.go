@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/barkeep-dev/barkeep/test/bench/report"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
@@ -13,12 +14,14 @@ import (
 
 // realMeasures are in the order in which they are taken. The peer's repairs are pending from before
 // the first until drift: they are a few writes, which move no median and no memory of Barkeep's.
+// tenants is last because it stops Barkeep.
 var realMeasures = []measure[*realFleet]{
 	{"edit", "Hub edit to spoke spec", (*realFleet).edit},
 	{"ready", "Pod ready to status on the hub", (*realFleet).ready},
 	{"unrelated", "The agent's memory beside objects that are not Barkeep's", (*realFleet).unrelatedObjects},
 	{"drift", "Deleted Deployment restored; the peer takes minutes", (*realFleet).drift},
 	{"bulk", "Many workloads at once: time, hub writes and the agent's memory", (*realFleet).bulk},
+	{"tenants", "An edit and a repair beside another tenant's stuck or large Bars", (*realFleet).tenants},
 }
 
 // arena is a fleet and its contenders.
@@ -26,6 +29,8 @@ type arena struct {
 	*bench
 	fleet          *sandbox.Fleet
 	barkeep, floor *contender
+	// baseline is nil without --baseline. It has a fleet of its own.
+	baseline *contender
 	// peer is nil without OCM's programs.
 	peer *peerDriver
 }
@@ -37,27 +42,49 @@ func (b *bench) newArena(ctx context.Context, name string, o sandbox.Options) (*
 	if err != nil {
 		return nil, err
 	}
+	fleet.StopStandIn() // It would go on polling the spokes.
 	a := &arena{bench: b, fleet: fleet}
-	var errs [3]error
-	a.barkeep, errs[0] = b.newBarkeep(ctx, fleet)
+	var errs [4]error
+	a.barkeep, errs[0] = b.newBarkeep(ctx, fleet, barkeep)
 	a.floor, errs[1] = b.newFloor(ctx, fleet)
 	if b.ocmBin != "" {
 		a.peer, errs[2] = b.newPeer(ctx, fleet)
 	}
+	if b.baselineBin != "" {
+		a.baseline, errs[3] = b.newBaseline(ctx, o)
+	}
 	if err := errors.Join(errs[:]...); err != nil {
-		fleet.Close()
+		a.close()
 		return nil, err
 	}
 	return a, nil
 }
 
-// contenders are in the order of their turns. The peer is last, since it keeps polling what it has delivered.
-func (a *arena) contenders() []*contender {
-	if a.peer == nil {
-		return []*contender{a.floor, a.barkeep}
+func (a *arena) close() {
+	a.fleet.Close()
+	if a.baseline != nil {
+		a.baseline.fleet.Close()
 	}
-	return []*contender{a.floor, a.barkeep, a.peer.c}
 }
+
+// builds returns Barkeep and the baseline, if there is one.
+func (a *arena) builds() []*contender {
+	if a.baseline == nil {
+		return []*contender{a.barkeep}
+	}
+	return []*contender{a.barkeep, a.baseline}
+}
+
+// heats returns the groups of contenders that alternate, in the order of their turns. The peer is
+// last, since it keeps polling what it has delivered.
+func (a *arena) heats() [][]*contender {
+	if a.peer == nil {
+		return [][]*contender{{a.floor}, a.builds()}
+	}
+	return [][]*contender{{a.floor}, a.builds(), {a.peer.c}}
+}
+
+func (a *arena) contenders() []*contender { return slices.Concat(a.heats()...) }
 
 // realFleet is a hub with real clusters.
 type realFleet struct {
@@ -79,8 +106,7 @@ func (b *bench) runReal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { cancel(); a.fleet.Close() }()
-	a.fleet.StopStandIn() // It would go on polling the spokes.
+	defer func() { cancel(); a.close() }()
 	r := &realFleet{arena: a}
 	if a.peer != nil {
 		if err := a.peer.start(ctx); err != nil {

@@ -56,6 +56,8 @@ type bench struct {
 	out *report.Writer
 	// failed are the measures that ended in an error.
 	failed []string
+	// worse are the rows in which Barkeep is worse than the baseline.
+	worse []string
 	// finishProfiles ends the profiles of the present measure.
 	finishProfiles func()
 }
@@ -70,10 +72,14 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	}
 	defer results.Close()
 	b := &bench{options: o, out: &report.Writer{Markdown: stdout, JSON: results, Run: time.Now().Truncate(time.Second)}}
+	b.out.WithBaseline = o.baselineBin != ""
 	fmt.Fprintln(stdout, b.preamble())
 	err = b.runReal(ctx)
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runScale(ctx))
+	}
+	if b.out.WithBaseline && err == nil {
+		fmt.Fprintln(stdout, comparisonSummary(b.worse))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -93,10 +99,15 @@ func (b *bench) preamble() string {
 		}
 		peer = "The peer is OCM's ManifestWorkReplicaSet, with feedbackScrapeType Watch and " + limits + "."
 	}
+	var compared string
+	if b.baselineBin != "" {
+		compared = fmt.Sprintf(" The baseline is %s, on a second fleet that runs at the same time. "+
+			"%s marks a figure that is over %d%% larger than the baseline's.", b.baselineBin, report.Worse, report.TolerancePercent)
+	}
 	return fmt.Sprintf("# bench %s\n\nOne machine runs everything, with %s; etcd does not sync to disk. %s "+
 		"The floor is Barkeep's chain of API writes with no controller in between, on copies of its CRDs. "+
 		"Times come from watches. A figure is the median unless it says otherwise, with the range and the number of samples. "+
-		"The ratio is Barkeep's figure over the peer's.", strings.Join(os.Args[1:], " "), hardware(runtime.NumCPU()), peer)
+		"The ratio is Barkeep's figure over the peer's.%s", strings.Join(os.Args[1:], " "), hardware(runtime.NumCPU()), peer, compared)
 }
 
 func (b *bench) progress(format string, args ...any) {
@@ -120,6 +131,9 @@ func (b *bench) write(name string, rows []report.Row, failure error) error {
 	for _, row := range rows {
 		row.Measure = name
 		err = errors.Join(err, b.out.Row(row))
+		if row.Compare() == report.Worse {
+			b.worse = append(b.worse, strings.TrimSpace(fmt.Sprintf("%s: %s %s", name, row.Title, row.BaselineRatio())))
+		}
 	}
 	if failure != nil {
 		b.failed = append(b.failed, name)
@@ -137,6 +151,6 @@ func (f figures) add(c *contender, samples ...report.Sample) {
 
 // in returns the row with these figures.
 func (f figures) in(row report.Row) report.Row {
-	row.Barkeep, row.Peer, row.Floor = f[barkeep], f[peer], f[floor]
+	row.Barkeep, row.Baseline, row.Peer, row.Floor = f[barkeep], f[baseline], f[peer], f[floor]
 	return row
 }

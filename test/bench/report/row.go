@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,11 +20,14 @@ type Row struct {
 	// Quantile is the one that is shown and judged. Zero stands for the median.
 	Quantile float64 `json:"quantile,omitempty"`
 	Barkeep  Figure  `json:"barkeep,omitempty"`
+	Baseline Figure  `json:"baseline,omitempty"`
 	Peer     Figure  `json:"peer,omitempty"`
 	Floor    Figure  `json:"floor,omitempty"`
 	// MaxRatio is a target for Barkeep's figure over the peer's, and Max one for the figure itself.
 	MaxRatio float64  `json:"maxRatio,omitempty"`
 	Max      *float64 `json:"max,omitempty"`
+	// Noise is a difference from the baseline's figure that means nothing, however small that figure is.
+	Noise float64 `json:"noise,omitempty"`
 }
 
 // The verdicts.
@@ -52,12 +56,14 @@ func (r *Row) cell(f Figure) string {
 }
 
 // Ratio returns Barkeep's figure over the peer's, or "" if there is none.
-func (r *Row) Ratio() string {
-	if len(r.Barkeep) == 0 || len(r.Peer) == 0 {
+func (r *Row) Ratio() string { return r.ratioTo(r.Peer) }
+
+func (r *Row) ratioTo(other Figure) string {
+	if len(r.Barkeep) == 0 || len(other) == 0 {
 		return ""
 	}
-	switch ours, theirs := r.pick(r.Barkeep), r.pick(r.Peer); {
-	case theirs.Value == 0 || ours.More && theirs.More:
+	switch ours, theirs := r.pick(r.Barkeep), r.pick(other); {
+	case theirs.Value <= 0 || ours.More && theirs.More:
 		return ""
 	case ours.More:
 		return "more than " + formatRatio(ours.Value/theirs.Value)
@@ -103,32 +109,57 @@ type Writer struct {
 	Markdown, JSON io.Writer
 	// Run goes into every line of JSON, to tell runs apart.
 	Run time.Time
+	// WithBaseline adds the columns that compare Barkeep with the baseline.
+	WithBaseline bool
 }
 
 // Table begins a table under a heading and a paragraph.
 func (w *Writer) Table(heading, text string) {
-	fmt.Fprintf(w.Markdown, "\n## %s\n\n%s\n\n| Name | Measure | Barkeep | Peer | Floor | Ratio | Target | Verdict |\n|---|---|---|---|---|---|---|---|\n", heading, text)
+	titles := []string{"Name", "Measure", "Barkeep", "Peer", "Floor", "Ratio", "Target", "Verdict"}
+	titles = w.withBaseline(titles, "Baseline", "To baseline")
+	fmt.Fprintf(w.Markdown, "\n## %s\n\n%s\n\n", heading, text)
+	fmt.Fprintf(w.Markdown, "| %s |\n|%s\n", strings.Join(titles, " | "), strings.Repeat("---|", len(titles)))
+}
+
+// record is a row as a line of JSON.
+type record struct {
+	Run time.Time `json:"run"`
+	Row
+	Ratio         string `json:"ratio,omitempty"`
+	Verdict       string `json:"verdict,omitempty"`
+	BaselineRatio string `json:"baselineRatio,omitempty"`
+	Comparison    string `json:"comparison,omitempty"`
 }
 
 // Row writes a row.
 func (w *Writer) Row(r Row) error {
 	target, verdict := r.Judge()
-	return w.write([]string{r.Measure, r.Title, r.cell(r.Barkeep), r.cell(r.Peer), r.cell(r.Floor), r.Ratio(), target, verdict}, struct {
-		Run time.Time `json:"run"`
-		Row
-		Ratio   string `json:"ratio,omitempty"`
-		Verdict string `json:"verdict,omitempty"`
-	}{w.Run, r, r.Ratio(), verdict})
+	line := record{Run: w.Run, Row: r, Ratio: r.Ratio(), Verdict: verdict}
+	if w.WithBaseline {
+		line.BaselineRatio, line.Comparison = r.BaselineRatio(), r.Compare()
+	}
+	cells := []string{r.Measure, r.Title, r.cell(r.Barkeep), r.cell(r.Peer), r.cell(r.Floor), line.Ratio, target, verdict}
+	comparison := strings.TrimSpace(line.BaselineRatio + " " + line.Comparison)
+	return w.write(w.withBaseline(cells, r.cell(r.Baseline), comparison), line)
 }
 
 // Failure writes a row that says why a measure has no figures.
 func (w *Writer) Failure(measure string, cause error) error {
 	text := strings.ReplaceAll(strings.Join(strings.Fields(cause.Error()), " "), "|", `\|`)
-	return w.write([]string{measure, "Not measured: " + text, "", "", "", "", "", Unknown},
-		map[string]any{"run": w.Run, "measure": measure, "error": cause.Error()})
+	cells := []string{measure, "Not measured: " + text, "", "", "", "", "", Unknown}
+	return w.write(w.withBaseline(cells, "", ""), map[string]any{"run": w.Run, "measure": measure, "error": cause.Error()})
 }
 
-func (w *Writer) write(cells []string, record any) error {
+// withBaseline puts the baseline's cells after Barkeep's, if the table has those columns.
+func (w *Writer) withBaseline(cells []string, figure, comparison string) []string {
+	const afterBarkeep = 3
+	if !w.WithBaseline {
+		return cells
+	}
+	return slices.Insert(cells, afterBarkeep, figure, comparison)
+}
+
+func (w *Writer) write(cells []string, line any) error {
 	_, err := fmt.Fprintf(w.Markdown, "| %s |\n", strings.Join(cells, " | "))
-	return errors.Join(err, json.NewEncoder(w.JSON).Encode(record))
+	return errors.Join(err, json.NewEncoder(w.JSON).Encode(line))
 }
