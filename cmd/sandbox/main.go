@@ -34,7 +34,7 @@ func newRootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	dir := root.PersistentFlags().String("dir", ".sandbox", "directory of the sandbox's kubeconfigs, logs and state")
-	root.AddCommand(newUpCommand(dir), &cobra.Command{
+	root.AddCommand(newUpCommand(dir), newRestartCommand(dir), &cobra.Command{
 		Use:     "down",
 		Short:   "Stop the sandbox, if it is up; its logs stay",
 		Example: "  sandbox down",
@@ -42,23 +42,45 @@ func newRootCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return supervisor.Down(cmd.Context(), *dir) },
 	})
 	for use, short := range map[string]string{
-		"partition CLUSTER":   "Cut the agent's link to the hub",
-		"heal CLUSTER":        "Restore the agent's link to the hub",
-		"restart hub|CLUSTER": "Kill the leading hub controller or an agent with SIGKILL, and start it again",
-		"stop hub|CLUSTER":    "Kill the hub controllers or an agent with SIGKILL, and keep them down",
-		"start hub|CLUSTER":   "Start what was stopped",
+		"partition CLUSTER": "Cut the agent's link to the hub",
+		"heal CLUSTER":      "Restore the agent's link to the hub",
+		"stop hub|CLUSTER":  "Kill the hub controllers or an agent with SIGKILL, and keep them down",
+		"start hub|CLUSTER": "Start what was stopped",
 	} {
 		root.AddCommand(&cobra.Command{
 			Use:     use,
 			Short:   short,
 			Example: "  sandbox " + strings.Fields(use)[0] + " cluster2",
+			Args:    oneCluster,
 			RunE: func(cmd *cobra.Command, args []string) error {
-				if len(args) != 1 {
-					return fmt.Errorf("name one cluster: sandbox %s", use)
-				}
 				return supervisor.Send(cmd.Context(), *dir, cmd.Name(), args[0])
 			},
 		})
 	}
 	return root
+}
+
+func newRestartCommand(dir *string) *cobra.Command {
+	var program string
+	cmd := &cobra.Command{
+		Use:     "restart hub|CLUSTER",
+		Short:   "Kill the leading hub controller or an agent with SIGKILL, and start it again",
+		Example: "  sandbox restart cluster2\n  sandbox restart cluster2 --barkeep old/barkeep",
+		Args:    oneCluster,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if program != "" {
+				return supervisor.Switch(cmd.Context(), *dir, args[0], program)
+			}
+			return supervisor.Send(cmd.Context(), *dir, "restart", args[0])
+		},
+	}
+	cmd.Flags().StringVar(&program, "barkeep", "", "program to run there from now on; on the hub, both controllers restart")
+	return cmd
+}
+
+func oneCluster(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one cluster: sandbox %s", cmd.Use)
+	}
+	return nil
 }

@@ -38,6 +38,8 @@ func newUpCommand(dir *string) *cobra.Command {
 	flags.IntVar(&opts.Clusters, "clusters", 3, "number of managed clusters")
 	flags.StringVar(&opts.OCMBin, "ocm-bin", "", "directory of OCM's registration, work, placement and addon programs (default: a stand-in plays OCM's part)")
 	flags.StringVar(&opts.Barkeep, "barkeep", "", "program that Barkeep's pods run (default: barkeep beside this program)")
+	flags.StringToStringVar(&opts.BarkeepOn, "barkeep-on", nil,
+		"program for the hub or one agent, as in cluster2=old/barkeep; repeatable")
 	flags.BoolVar(&opts.SkipInstall, "bare", false, "do not install Barkeep")
 	flags.BoolVar(&opts.SkipEnable, "no-addon", false, "install Barkeep on the hub, but enable it on no cluster")
 	flags.StringArrayVar(&opts.HubArgs, "hub-arg", nil, "extra argument for the hub controller; repeatable")

@@ -42,7 +42,8 @@ func TestControlsOverBarkeep(t *testing.T) {
 		name string
 		run  func(*testing.T, *Fleet)
 	}{
-		{"logs", testProcessLogs}, {"restart", testRestart}, {"outages", testOutages}, {"credentials", testCredentials}, {"detach", testDetach},
+		{"logs", testProcessLogs}, {"restart", testRestart}, {"outages", testOutages}, {"credentials", testCredentials},
+		{"switch", testSwitch}, {"detach", testDetach},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(t, fleet) }) {
 			break

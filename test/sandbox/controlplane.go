@@ -52,7 +52,7 @@ func (f *Fleet) startAPIServers(ctx context.Context) error {
 		return err
 	}
 	for i := range f.opts.Clusters {
-		spoke, err := f.newCluster(fmt.Sprintf("cluster%d", i+1))
+		spoke, err := f.newCluster(spokeName(i))
 		if err != nil {
 			return err
 		}

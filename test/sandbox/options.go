@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	BinDir string
 	// Barkeep is the program that Barkeep's pods run. Default: barkeep in BinDir.
 	Barkeep string
+	// BarkeepOn replaces Barkeep on some clusters. Its keys are HubName and the names of spokes.
+	BarkeepOn map[string]string
 	// OCMBin holds OCM's registration, work, placement and addon programs. Empty means the stand-in.
 	OCMBin string
 	// Drivers says, by cluster name, how OCM identifies that cluster's agent. Default: DriverCSR.
@@ -81,8 +84,47 @@ func (o *Options) complete() error {
 		}
 		*path = abs
 	}
+	if err := o.completeBarkeepOn(); err != nil {
+		return err
+	}
 	return o.checkPrograms()
 }
+
+// completeBarkeepOn replaces BarkeepOn with a copy whose paths are checked and absolute.
+func (o *Options) completeBarkeepOn() error {
+	names := []string{HubName}
+	for i := range o.Clusters {
+		names = append(names, spokeName(i))
+	}
+	programs := map[string]string{}
+	for name, path := range o.BarkeepOn {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no cluster %q to run %s on: choose from %v", name, path, names)
+		}
+		program, err := findBarkeep(path)
+		if err != nil {
+			return err
+		}
+		programs[name] = program
+	}
+	o.BarkeepOn = programs
+	return nil
+}
+
+// findBarkeep returns the absolute path of a build of barkeep.
+func findBarkeep(path string) (string, error) {
+	program, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return "", fmt.Errorf("%s is not a program: name a build of barkeep", program)
+	}
+	return program, nil
+}
+
+// spokeName returns the name of Fleet.Spokes[i].
+func spokeName(i int) string { return fmt.Sprint("cluster", i+1) }
 
 func (o *Options) checkPrograms() error {
 	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok"} {

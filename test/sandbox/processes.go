@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -65,6 +66,30 @@ func (c *Cluster) RestartBarkeep(ctx context.Context) error {
 	return err
 }
 
+// UseBarkeep has every Barkeep process that starts on this cluster from now on run another program.
+// Running processes go on, so that an upgrade of their Deployment replaces them as it would in life.
+func (c *Cluster) UseBarkeep(path string) error {
+	program, err := findBarkeep(path)
+	if err != nil {
+		return err
+	}
+	c.kubelet.SetBinary(program)
+	return nil
+}
+
+// SwitchBarkeep is UseBarkeep, and then kills the cluster's agent, or on the hub both controllers,
+// with SIGKILL and starts them again. It does not wait for readiness. What is stopped stays stopped.
+func (c *Cluster) SwitchBarkeep(path string) error {
+	if err := c.UseBarkeep(path); err != nil {
+		return err
+	}
+	var err error
+	for _, p := range c.Processes() {
+		err = errors.Join(err, c.kubelet.Restart(p.Pod))
+	}
+	return err
+}
+
 // RestartPod is RestartBarkeep for one of Barkeep's pods by name, which may be the pre-delete hook's.
 func (c *Cluster) RestartPod(name string) error { return c.kubelet.Restart(name) }
 
@@ -87,7 +112,8 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 		return err
 	}
 	c.kubelet = kubelet.New(kubelet.Config{
-		Client: c.system.clientset, Group: f.group, Ports: &f.ports, Binary: f.opts.Barkeep,
+		Client: c.system.clientset, Group: f.group, Ports: &f.ports,
+		Binary:    cmp.Or(f.opts.BarkeepOn[c.Name], f.opts.Barkeep),
 		ExtraArgs: map[string][]string{"hub": f.opts.HubArgs, "agent": f.opts.AgentArgs},
 		StateDir:  c.path("pods"), LogDir: filepath.Join(f.LogDir(), c.Name),
 		Connect: c.connectPod, Pprof: f.opts.Measured,

@@ -149,7 +149,8 @@ func (f *Fleet) Cluster(name string) *Cluster {
 	return nil
 }
 
-// BarkeepBinary returns the path of the barkeep program that the fleet runs.
+// BarkeepBinary returns the path of the barkeep program that the fleet runs, except on the
+// clusters that were given another.
 func (f *Fleet) BarkeepBinary() string { return f.opts.Barkeep }
 
 // LogDir returns the directory that holds the log of every process.

@@ -30,7 +30,7 @@ type Config struct {
 	Client kubernetes.Interface
 	Group  *proc.Group
 	Ports  *proc.Ports
-	// Binary stands for /barkeep.
+	// Binary stands for /barkeep, until SetBinary names another.
 	Binary string
 	// ExtraArgs are appended to the arguments of the subcommands "hub" and "agent".
 	ExtraArgs        map[string][]string
@@ -56,6 +56,8 @@ type Process struct {
 	PID      int
 	Ready    bool
 	Restarts int
+	// Binary is the program of the latest run.
+	Binary string
 	// LogPath holds the output of all of the pod's runs.
 	LogPath string
 	// The addresses are host:port, and outlast restarts. PprofAddress is served only under Config.Pprof.
@@ -68,6 +70,7 @@ type Kubelet struct {
 	pods, secrets, configMaps cache.SharedIndexInformer
 	logs                      logStore
 	held                      atomic.Bool
+	binary                    atomic.Pointer[string]
 
 	mu      sync.Mutex
 	workers map[types.UID]*worker
@@ -75,14 +78,19 @@ type Kubelet struct {
 
 // New returns a Kubelet that does nothing until Run.
 func New(cfg Config) *Kubelet {
-	return &Kubelet{
+	k := &Kubelet{
 		cfg:        cfg,
 		pods:       coreinformers.NewPodInformer(cfg.Client, "", 0, nil),
 		secrets:    coreinformers.NewSecretInformer(cfg.Client, "", 0, nil),
 		configMaps: coreinformers.NewConfigMapInformer(cfg.Client, "", 0, nil),
 		workers:    map[types.UID]*worker{},
 	}
+	k.SetBinary(cfg.Binary)
+	return k
 }
+
+// SetBinary sets the program that stands for /barkeep in the processes that start from now on.
+func (k *Kubelet) SetBinary(path string) { k.binary.Store(&path) }
 
 // RunsLocally reports whether a pod runs as a local process rather than being simulated.
 func RunsLocally(pod *corev1.Pod) bool {

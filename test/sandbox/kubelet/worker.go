@@ -44,6 +44,7 @@ type worker struct {
 	prepared        bool
 	waitingFor      string // Why it is not prepared.
 	process         *proc.Process
+	binary          string
 	runs            int
 	startedAt       metav1.Time
 	ready           bool
@@ -185,7 +186,7 @@ func (w *worker) start() error {
 		return err
 	}
 	output := &lineWriter{file: file, log: w.kubelet.logs.of(w.pod, w.pod.Spec.Containers[0].Name), run: w.runs}
-	cmd := exec.Command(w.kubelet.cfg.Binary, args...)
+	cmd := exec.Command(*w.kubelet.binary.Load(), args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.dir, env, output, output
 	process, err := w.kubelet.cfg.Group.Start(cmd)
 	if err != nil {
@@ -193,6 +194,7 @@ func (w *worker) start() error {
 		return errors.Join(err, file.Close())
 	}
 	w.process, w.startedAt, w.exit, w.earlierExit = process, metav1.Now().Rfc3339Copy(), nil, w.exit
+	w.binary = cmd.Path
 	w.runs++
 	go func() {
 		<-process.Done()
@@ -262,7 +264,7 @@ func (w *worker) describe() Process {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p := Process{
-		Namespace: w.pod.Namespace, Pod: w.pod.Name, Ready: w.ready, Restarts: max(0, w.runs-1),
+		Namespace: w.pod.Namespace, Pod: w.pod.Name, Ready: w.ready, Restarts: max(0, w.runs-1), Binary: w.binary,
 		LogPath: w.logPath(), HealthAddress: w.health, MetricsAddress: w.metrics, PprofAddress: w.pprof,
 	}
 	if w.process != nil {

@@ -34,6 +34,20 @@ func running(dir string) (bool, error) {
 
 // Send has the supervisor of dir do partition, heal, restart, stop or start to a cluster.
 func Send(ctx context.Context, dir, verb, cluster string) error {
+	return send(ctx, dir, verb, url.Values{"cluster": {cluster}})
+}
+
+// Switch has the supervisor of dir restart Barkeep on a cluster as another program.
+func Switch(ctx context.Context, dir, cluster, program string) error {
+	// The supervisor may have another working directory.
+	program, err := filepath.Abs(program)
+	if err != nil {
+		return err
+	}
+	return send(ctx, dir, "switch", url.Values{"cluster": {cluster}, "program": {program}})
+}
+
+func send(ctx context.Context, dir, verb string, query url.Values) error {
 	if up, err := running(dir); err != nil {
 		return err
 	} else if !up {
@@ -49,7 +63,7 @@ func Send(ctx context.Context, dir, verb, cluster string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+to.Address+"/"+verb+"?cluster="+url.QueryEscape(cluster), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+to.Address+"/"+verb+"?"+query.Encode(), nil)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -81,7 +82,7 @@ func Serve(ctx context.Context, opts sandbox.Options, ready func()) error {
 	return nil
 }
 
-// commands serves POST /<verb>?cluster=<name>.
+// commands serves POST /<verb>?cluster=<name>. The verb switch also takes program=<path>.
 type commands struct {
 	token   string
 	down    func()
@@ -94,12 +95,12 @@ func (c *commands) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "wrong token", http.StatusUnauthorized)
 		return
 	}
-	if err := c.do(r.Context(), r.URL.Path[1:], r.URL.Query().Get("cluster")); err != nil {
+	if err := c.do(r.Context(), r.URL.Path[1:], r.URL.Query()); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	}
 }
 
-func (c *commands) do(ctx context.Context, verb, name string) error {
+func (c *commands) do(ctx context.Context, verb string, query url.Values) error {
 	if verb == "down" {
 		c.down()
 		return nil
@@ -109,6 +110,7 @@ func (c *commands) do(ctx context.Context, verb, name string) error {
 	default:
 		return errors.New("the sandbox is still starting")
 	}
+	name := query.Get("cluster")
 	cluster := c.fleet.Cluster(name)
 	if cluster == nil {
 		var names []string
@@ -124,6 +126,8 @@ func (c *commands) do(ctx context.Context, verb, name string) error {
 		return cluster.Heal()
 	case "restart":
 		return cluster.RestartBarkeep(ctx)
+	case "switch":
+		return cluster.SwitchBarkeep(query.Get("program"))
 	case "stop":
 		cluster.StopBarkeep()
 	case "start":
