@@ -8,11 +8,10 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/test/internal/harness"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
@@ -45,22 +44,19 @@ func (e *env) runOn(spec string, clusters ...*sandbox.Cluster) {
 
 // appliedBar returns a Bar's AppliedBar, with only its name set.
 func (e *env) appliedBar(bar string) *api.AppliedBar {
-	return &api.AppliedBar{ObjectMeta: metav1.ObjectMeta{Name: "bar." + e.ns + "." + bar}}
+	return e.asTenant().AppliedBar(bar)
 }
 
 // reread returns an object as it is now.
 func reread[T client.Object](e *env, g Gomega, c *sandbox.Cluster, obj T) T {
 	e.t.Helper()
-	g.Expect(c.Client.Get(e.ctx, client.ObjectKeyFromObject(obj), obj)).To(Succeed())
-	return obj
+	return harness.Read(e.asTenant(), g, c, obj)
 }
 
 // expectRestored deletes an object and waits for its successor.
 func (e *env) expectRestored(c *sandbox.Cluster, obj client.Object) {
 	e.t.Helper()
-	uid := reread(e, e, c, obj).GetUID()
-	e.delete(c, obj)
-	e.Eventually(func(g Gomega) types.UID { return reread(e, g, c, obj).GetUID() }).ShouldNot(Equal(uid), "%T is not restored", obj)
+	e.asTenant().ExpectRestored(c, obj)
 }
 
 // waitDeployment waits until a Deployment passes a check.
@@ -72,9 +68,7 @@ func (e *env) waitDeployment(c *sandbox.Cluster, name string, check func(Gomega,
 // waitRemoved waits until nothing is left of a Bar for a cluster, there or on the hub.
 func (e *env) waitRemoved(c *sandbox.Cluster, bar string) {
 	e.t.Helper()
-	e.waitGone(c, &appsv1.Deployment{ObjectMeta: e.meta(bar)})
-	e.waitGone(c, e.appliedBar(bar))
-	e.waitGone(e.hub, e.work(c, bar))
+	e.asTenant().WaitRemoved(c, bar)
 }
 
 // expectNoOrder checks, for longer than a removal takes, that none is ordered.

@@ -1,31 +1,23 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
-	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/test/internal/harness"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
@@ -54,10 +46,7 @@ func alone(t *testing.T) *env {
 	t.Helper()
 	e := newEnv(t, fleet)
 	t.Cleanup(func() {
-		e.Expect(hub.StartBarkeep()).To(Succeed())
-		for _, c := range fleet.Spokes {
-			e.Expect(errors.Join(c.Heal(), c.StartBarkeep())).To(Succeed())
-		}
+		e.Expect(harness.Mend(e.ctx, fleet)).To(Succeed())
 		for _, c := range fleet.Spokes {
 			e.Expect(c.WaitForAgent(e.ctx)).To(Succeed())
 		}
@@ -71,57 +60,54 @@ func newEnv(t *testing.T, f *sandbox.Fleet) *env {
 	t.Cleanup(cancel)
 	e := &env{WithT: NewWithT(t), t: t, ctx: ctx, fleet: f, hub: f.Hub, ns: fmt.Sprintf("test%d", namespaces.Add(1))}
 	t.Logf("namespace %s", e.ns)
-	e.create(e.hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}})
-	e.bind("global")
+	e.asTenant().MoveIn()
 	// Bars left behind would slow down the tests that follow.
 	t.Cleanup(func() { _ = e.hub.Client.DeleteAllOf(ctx, &api.Bar{}, client.InNamespace(e.ns)) })
 	return e
 }
 
+// asTenant returns the shared harness for the test as it is now: a test of several steps replaces t and ctx.
+func (e *env) asTenant() harness.Tenant {
+	return harness.Tenant{WithT: e.WithT, T: e.t, Ctx: e.ctx, Fleet: e.fleet, NS: e.ns}
+}
+
 func (e *env) meta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: e.ns, Name: name}
+	return e.asTenant().Meta(name)
 }
 
 func (e *env) key(name string) client.ObjectKey { return client.ObjectKey{Namespace: e.ns, Name: name} }
 
-func (e *env) expand(text string) string { return strings.ReplaceAll(text, "$NS", e.ns) }
+func (e *env) expand(text string) string { return e.asTenant().Expand(text) }
 
 func (e *env) create(c *sandbox.Cluster, obj client.Object) {
 	e.t.Helper()
-	e.Expect(c.Client.Create(e.ctx, obj)).To(Succeed())
+	e.asTenant().Create(c, obj)
 }
 
 func (e *env) delete(c *sandbox.Cluster, obj client.Object) {
 	e.t.Helper()
-	e.Expect(c.Client.Delete(e.ctx, obj)).To(Succeed())
+	e.asTenant().Delete(c, obj)
 }
 
 // patch applies a JSON merge patch that is written as YAML.
 func (e *env) patch(c *sandbox.Cluster, obj client.Object, patch string) {
 	e.t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(e.expand(patch)))
-	e.Expect(err).NotTo(HaveOccurred())
-	e.Expect(c.Client.Patch(e.ctx, obj, client.RawPatch(types.MergePatchType, data))).To(Succeed())
+	e.asTenant().Patch(c, obj, patch)
 }
 
 // tryApply applies one manifest in the test's namespace, as `kubectl apply --server-side` would.
 func (e *env) tryApply(c *sandbox.Cluster, manifest string) error {
-	obj := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte(e.expand(manifest)), obj); err != nil {
-		return err
-	}
-	obj.SetNamespace(e.ns)
-	return c.Client.Apply(e.ctx, client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner("e2e"), client.ForceOwnership)
+	return e.asTenant().TryApply(c, manifest)
 }
 
 func (e *env) apply(c *sandbox.Cluster, manifest string) {
 	e.t.Helper()
-	e.Expect(e.tryApply(c, manifest)).To(Succeed())
+	e.asTenant().Apply(c, manifest)
 }
 
 func (e *env) bind(set string) {
 	e.t.Helper()
-	e.create(e.hub, &clusterv1beta2.ManagedClusterSetBinding{ObjectMeta: e.meta(set), Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: set}})
+	e.asTenant().Bind(set)
 }
 
 // label sets the label $NS on clusters, or with an empty value removes it.
@@ -137,19 +123,19 @@ func (e *env) label(value string, clusters ...*sandbox.Cluster) {
 
 // barManifest returns a Bar with the given spec, which is YAML with no indentation.
 func barManifest(name, spec string) string {
-	return fmt.Sprintf("apiVersion: barkeep.dev/v1alpha1\nkind: Bar\nmetadata: {name: %s}\nspec:\n  %s", name, strings.ReplaceAll(spec, "\n", "\n  "))
+	return harness.BarManifest(name, spec)
 }
 
 // applyBar creates a Bar or replaces its spec.
 func (e *env) applyBar(name, spec string) {
 	e.t.Helper()
-	e.apply(e.hub, barManifest(name, spec))
+	e.asTenant().ApplyBar(name, spec)
 }
 
 // editBar merges YAML into a Bar's spec.
 func (e *env) editBar(name, spec string) {
 	e.t.Helper()
-	e.patch(e.hub, &api.Bar{ObjectMeta: e.meta(name)}, "spec:\n  "+strings.ReplaceAll(spec, "\n", "\n  "))
+	e.asTenant().EditBar(name, spec)
 }
 
 // get reads a namespaced object of the test's.
@@ -172,74 +158,53 @@ func (e *env) deployment(c *sandbox.Cluster, name string) *appsv1.Deployment {
 
 // work returns a Bar's BarWork for a cluster, with only its name set.
 func (e *env) work(c *sandbox.Cluster, bar string) *api.BarWork {
-	return &api.BarWork{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: "bar." + e.ns + "." + bar}}
+	return e.asTenant().Work(c, bar)
+}
+
+// checkInvariants fails the test if a status contradicts itself.
+func (e *env) checkInvariants(bar *api.Bar) {
+	e.t.Helper()
+	e.asTenant().CheckInvariants(bar)
 }
 
 // waitBar waits until a Bar's status is about its latest spec and passes a check.
 func (e *env) waitBar(name string, check func(Gomega, *api.Bar)) *api.Bar {
 	e.t.Helper()
-	var bar *api.Bar
-	e.Eventually(func(g Gomega) {
-		bar = get[api.Bar](e, g, e.hub, name)
-		e.checkInvariants(bar)
-		g.Expect(bar.Status.ObservedGeneration).To(Equal(bar.Generation))
-		check(g, bar)
-	}).Should(Succeed(), func() string {
-		status, _ := yaml.Marshal(bar)
-		return string(status)
-	})
-	return bar
+	return e.asTenant().WaitBar(name, check)
 }
 
 // waitReady waits until a Bar is Ready and Compliant on so many clusters.
 func (e *env) waitReady(name string, clusters int) *api.Bar {
 	e.t.Helper()
-	return e.waitBar(name, func(g Gomega, bar *api.Bar) {
-		g.Expect(ready(bar).Status).To(Equal(metav1.ConditionTrue))
-		g.Expect(bar.Status.Compliant).To(Equal(api.Compliant))
-		g.Expect(bar.Status.Summary).To(Equal(fmt.Sprintf("%d/%d", clusters, clusters)))
-	})
+	return e.asTenant().WaitReady(name, clusters)
 }
 
 // waitReason waits until a Bar's Ready condition has a reason, and returns its message.
 func (e *env) waitReason(name, reason string) string {
 	e.t.Helper()
-	return ready(e.waitBar(name, func(g Gomega, bar *api.Bar) { g.Expect(ready(bar).Reason).To(Equal(reason)) })).Message
+	return e.asTenant().WaitReason(name, reason)
 }
 
 // waitProblem waits until a Bar has a problem on exactly these clusters, and returns its message.
 func (e *env) waitProblem(name, reason string, clusters ...string) string {
 	e.t.Helper()
-	var message string
-	e.waitBar(name, func(g Gomega, bar *api.Bar) {
-		i := slices.IndexFunc(bar.Status.Problems, func(p api.Problem) bool { return p.Reason == reason })
-		g.Expect(i).NotTo(Equal(-1), "no problem has the reason %s", reason)
-		g.Expect(bar.Status.Problems[i].Clusters).To(Equal(clusters))
-		message = bar.Status.Problems[i].Message
-	})
-	return message
+	return e.asTenant().WaitProblem(name, reason, clusters...)
 }
 
 // waitGone waits until an object does not exist.
 func (e *env) waitGone(c *sandbox.Cluster, obj client.Object) {
 	e.t.Helper()
-	e.Eventually(func() error { return c.Client.Get(e.ctx, client.ObjectKeyFromObject(obj), obj) }).
-		Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%s on %s", obj.GetName(), c.Name)
+	e.asTenant().WaitGone(c, obj)
 }
 
 func ready(bar *api.Bar) metav1.Condition {
-	if c := meta.FindStatusCondition(bar.Status.Conditions, api.ConditionReady); c != nil {
-		return *c
-	}
-	return metav1.Condition{}
+	return harness.Ready(bar)
 }
 
 // pods returns the test's pods on a cluster that are not being deleted.
 func (e *env) pods(c *sandbox.Cluster) []corev1.Pod {
 	e.t.Helper()
-	var list corev1.PodList
-	e.Expect(c.Client.List(e.ctx, &list, client.InNamespace(e.ns))).To(Succeed())
-	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	return e.asTenant().Pods(c)
 }
 
 // podUIDs returns the sorted UIDs of the test's pods on some clusters. They change if any pod is replaced.
@@ -263,26 +228,18 @@ type result struct {
 
 // command prepares barkeep to run as the hub's administrator.
 func (e *env) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(e.ctx, e.fleet.BarkeepBinary(), args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+e.hub.Kubeconfig, "KUBECACHEDIR="+e.t.TempDir())
-	return cmd
+	return e.asTenant().Command(e.fleet.BarkeepBinary(), args...)
 }
 
 // run runs a command to its end.
 func (e *env) run(cmd *exec.Cmd) result {
 	e.t.Helper()
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		e.t.Fatal(err)
-	}
-	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	r := e.asTenant().Run(cmd)
+	return result{r.Stdout, r.Stderr, r.Status}
 }
 
 // barkeep runs a command in the test's namespace that must succeed, and returns its output.
 func (e *env) barkeep(args ...string) string {
 	e.t.Helper()
-	r := e.run(e.command(append(args, "--namespace", e.ns)...))
-	e.Expect(r.status).To(BeZero(), "barkeep %v: %s", args, r.stderr)
-	return r.stdout
+	return e.asTenant().MustRun(e.fleet.BarkeepBinary(), args...)
 }

@@ -8,26 +8,22 @@ package e2e
 import (
 	"context"
 	"flag"
-	"fmt"
 	"os"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
+	"github.com/barkeep-dev/barkeep/test/internal/harness"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
 const (
-	heartbeat    = 2 * time.Second
+	heartbeat    = harness.Heartbeat
 	removalDelay = 2 * time.Second
 	// patience is the deadline of every wait. It is far more than any needs on an idle machine.
 	patience = time.Minute
 )
 
-var barkeepBuild = flag.String("barkeep", "", "test this build of barkeep instead of bin/barkeep")
+var barkeepBuild = harness.BarkeepFlag()
 
 var (
 	fleet                        *sandbox.Fleet
@@ -41,37 +37,19 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	flag.Parse()
-	log.SetLogger(logr.Discard())
-	gomega.SetDefaultEventuallyTimeout(patience)
-	gomega.SetDefaultEventuallyPollingInterval(150 * time.Millisecond)
-	gomega.SetDefaultConsistentlyPollingInterval(150 * time.Millisecond)
-	os.Exit(run(m))
+	harness.SetPatience(patience, 150*time.Millisecond)
+	os.Exit(harness.Main(m, func(dir string) sandbox.Options { return options(dir, 3) }, useFleet))
 }
 
-func run(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "barkeep-e2e-")
-	if err == nil {
-		fleet, err = sandbox.Start(context.Background(), options(dir, 3))
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	hub, cluster1, cluster2, cluster3 = fleet.Hub, fleet.Spokes[0], fleet.Spokes[1], fleet.Spokes[2]
-	status := m.Run()
-	fleet.Close()
-	if status != 0 {
-		fmt.Fprintln(os.Stderr, "The fleet's logs are in", fleet.LogDir())
-	} else if err := os.RemoveAll(dir); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	return status
+func useFleet(_ context.Context, f *sandbox.Fleet) {
+	fleet, hub = f, f.Hub
+	cluster1, cluster2, cluster3 = f.Spokes[0], f.Spokes[1], f.Spokes[2]
 }
 
 // options describes a fleet with timers short enough to wait for.
 func options(dir string, clusters int) sandbox.Options {
 	return sandbox.Options{
 		Dir: dir, Clusters: clusters, Barkeep: *barkeepBuild, OCMBin: sandbox.OCMBinFromEnv(),
-		HubArgs: []string{"--heartbeat-interval=" + heartbeat.String(), "--removal-delay=" + removalDelay.String()},
+		HubArgs: harness.HubArgs(*barkeepBuild, removalDelay),
 	}
 }

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/test/faults/history"
 	"github.com/barkeep-dev/barkeep/test/faults/proxy"
+	"github.com/barkeep-dev/barkeep/test/internal/harness"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
@@ -71,9 +71,7 @@ func (e *env) lift() []*proxy.Fault {
 // mend has everything running and connected again.
 func (e *env) mend() {
 	e.lift()
-	for _, c := range fleet.Clusters() {
-		e.Expect(errors.Join(c.StartAPIServer(e.ctx), c.Heal(), c.StartBarkeep())).To(Succeed())
-	}
+	e.Expect(harness.Mend(e.ctx, fleet)).To(Succeed())
 }
 
 // retire deletes every Bar, and checks that nothing is left of it.
@@ -131,23 +129,23 @@ func (e *env) restart(clusters ...*sandbox.Cluster) {
 	}
 }
 
+// asTenant returns the shared harness. The recorder does not know of its writes, so use it to read and wait.
+func (e *env) asTenant(ns string) harness.Tenant {
+	return harness.Tenant{WithT: e.WithT, T: e.t, Ctx: e.ctx, Fleet: fleet, NS: ns}
+}
+
 // read returns an object as it is now.
 func read[T client.Object](e *env, g Gomega, c *sandbox.Cluster, obj T) T {
 	e.t.Helper()
-	g.Expect(c.Client.Get(e.ctx, client.ObjectKeyFromObject(obj), obj)).To(Succeed())
-	return obj
+	return harness.Read(e.asTenant(""), g, c, obj)
 }
 
 // waitCounts waits until a tenant's Bar counts so many clusters as ready and as unknown.
 func (n *tenant) waitCounts(ready, unknown int) *api.Bar {
 	n.t.Helper()
-	var bar *api.Bar
-	n.Eventually(func(g Gomega) {
-		bar = read(n.env, g, hub, n.bar())
-		g.Expect(bar.Status.ObservedGeneration).To(Equal(bar.Generation))
+	return n.asTenant(n.ns).WaitBar("web", func(g Gomega, bar *api.Bar) {
 		g.Expect(bar.Status.Clusters).To(And(HaveField("Ready", int32(ready)), HaveField("Unknown", int32(unknown))))
-	}).Should(Succeed())
-	return bar
+	})
 }
 
 // waitImage waits until a cluster has a Deployment with the image of the tenant's spec.

@@ -14,15 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onsi/gomega"
-
 	"github.com/barkeep-dev/barkeep/test/faults/history"
 	"github.com/barkeep-dev/barkeep/test/faults/proxy"
+	"github.com/barkeep-dev/barkeep/test/internal/harness"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
 const (
-	heartbeat    = 2 * time.Second
+	heartbeat    = harness.Heartbeat
 	timeout      = 3 * heartbeat
 	removalDelay = time.Second
 	// quiet is how long Barkeep must write nothing for a namespace to count as settled.
@@ -32,7 +31,7 @@ const (
 var (
 	full    = flag.Bool("full", false, "run every crash point, 1,000 random faults and every outage")
 	seed    = flag.Uint64("seed", 0, "make only the random run with this seed")
-	barkeep = flag.String("barkeep", "", "test this build of barkeep instead of bin/barkeep")
+	barkeep = harness.BarkeepFlag()
 	// The default outlasts client-go's longest backoff.
 	patience = flag.Duration("patience", 90*time.Second, "the deadline of every wait")
 
@@ -50,38 +49,18 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	gomega.SetDefaultEventuallyTimeout(*patience)
-	gomega.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	gomega.SetDefaultConsistentlyPollingInterval(200 * time.Millisecond)
-	os.Exit(run(m))
-}
-
-func run(m *testing.M) int {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	harness.SetPatience(*patience, 100*time.Millisecond)
 	// It fails only for a pod that has gone, whose process is dead already.
 	faults.Kill = func(r proxy.Request) { _ = fleet.Cluster(r.From).RestartPod(r.Pod) }
-	dir, err := os.MkdirTemp("", "barkeep-faults-")
-	if err == nil {
-		fleet, err = sandbox.Start(ctx, options(dir))
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	hub, cluster1, cluster2 = fleet.Hub, fleet.Spokes[0], fleet.Spokes[1]
-	for _, c := range fleet.Clusters() {
+	os.Exit(harness.Main(m, options, useFleet))
+}
+
+func useFleet(ctx context.Context, f *sandbox.Fleet) {
+	fleet, hub = f, f.Hub
+	cluster1, cluster2 = f.Spokes[0], f.Spokes[1]
+	for _, c := range f.Clusters() {
 		recorder.Follow(ctx, c.Name, c.Client)
 	}
-	status := m.Run()
-	cancel()
-	fleet.Close()
-	if status != 0 {
-		fmt.Fprintln(os.Stderr, "The fleet's logs are in", fleet.LogDir())
-	} else if err := os.RemoveAll(dir); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	return status
 }
 
 func options(dir string) sandbox.Options {
@@ -89,7 +68,7 @@ func options(dir string) sandbox.Options {
 	workers := fmt.Sprint("--workers=", 2*waveSize)
 	return sandbox.Options{
 		Dir: dir, Clusters: 2, Barkeep: *barkeep, AgentArgs: []string{workers},
-		HubArgs: []string{workers, "--heartbeat-interval=" + heartbeat.String(), "--removal-delay=" + removalDelay.String()},
+		HubArgs: append(harness.HubArgs(*barkeep, removalDelay), workers),
 		Intercept: func(r sandbox.Route, next http.Handler) http.Handler {
 			return faults.Wrap(r.From, r.To, r.Pod, next)
 		},
