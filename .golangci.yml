@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [release]
+  build-tags: [release, upgrade]
 linters:
   default: standard
   enable:
@@ -59,8 +59,59 @@ linters:
           - {pkg: github.com/barkeep-dev/barkeep/spoke/workload, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/spoke/uninstall, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/spoke/logs, desc: *wiring}
+        # hub/doc.go says which packages are whose. A new package counts as the controller's and the CLI's.
+        only-the-cli-imports-its-packages:
+          files:
+          - "${base-path}/hub/**"
+          - "!${base-path}/hub/console/**"
+          - "!${base-path}/hub/convert/**"
+          - "!${base-path}/hub/dashboard/**"
+          - "!${base-path}/hub/input/**"
+          - "!${base-path}/hub/install/**"
+          - "!${base-path}/hub/logs/**"
+          - "!${base-path}/hub/preview/**"
+          - "!${base-path}/hub/request/**"
+          - "!$test"
+          deny:
+          - {pkg: github.com/barkeep-dev/barkeep/hub/console, desc: &cli "this package is the CLI's: see hub/doc.go"}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/convert, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/dashboard, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/input, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/install, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/logs, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/preview, desc: *cli}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/request, desc: *cli}
+        only-the-controller-imports-its-packages:
+          files:
+          - "${base-path}/hub/*/**"
+          - "${base-path}/cmd/**"
+          - "!${base-path}/hub/bar/**"
+          - "!${base-path}/hub/changes/**"
+          - "!${base-path}/hub/cluster/**"
+          - "!${base-path}/hub/ingress/**"
+          - "!${base-path}/hub/liveness/**"
+          - "!${base-path}/hub/metrics/**"
+          - "!${base-path}/hub/policyreport/**"
+          - "!$test"
+          deny:
+          - {pkg: github.com/barkeep-dev/barkeep/hub/bar, desc: &controller "this package is the controller's: see hub/doc.go"}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/changes, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/cluster, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/ingress, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/liveness, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/metrics, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/policyreport, desc: *controller}
         pure-packages-do-no-io:
-          files: ["**/hub/targets/**", "**/hub/render/**", "**/hub/rollout/**", "**/hub/summary/**", "**/spoke/health/**", "!$test"]
+          files:
+          - "**/hub/targets/**"
+          - "**/hub/render/**"
+          - "**/hub/rollout/**"
+          - "**/hub/summary/**"
+          - "**/hub/internal/delivery/**"
+          - "**/hub/internal/reasons/**"
+          - "**/spoke/health/**"
+          - "**/spoke/internal/plan/**"
+          - "!$test"
           deny:
           - {pkg: context, desc: &pure "a pure package takes values and returns values"}
           - {pkg: os, desc: *pure}
@@ -76,7 +127,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-    - {path: _test\.go, linters: [revive], text: dot-imports}
+    - {path: '_test\.go|test/internal/harness/', linters: [revive], text: dot-imports}
     # A group of constants has one comment.
     - {linters: [revive], text: "exported const"}
 formatters:

@@ -1,4 +1,3 @@
-// Package hub wires the hub's controllers together.
 package hub
 
 import (

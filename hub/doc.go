@@ -1,0 +1,27 @@
+// Package hub wires the hub's controllers together.
+//
+// The packages below it serve two programs: the controller, which `barkeep hub` runs in a pod, and
+// the CLI, which runs on a person's machine with that person's rights.
+//
+// The controller's:
+//
+//   - bar, ingress, cluster and policyreport are the reconcilers. Only this package imports them.
+//   - liveness judges heartbeats.
+//   - changes passes the cache's events to observers, and metrics is one of those.
+//
+// The CLI's:
+//
+//   - install, convert, preview, request and logs carry out commands.
+//   - input reads manifests.
+//   - console and dashboard show the results.
+//
+// Both use:
+//
+//   - targets, render, rollout, summary, internal/delivery and internal/reasons, which are pure
+//     functions. A preview therefore decides as the controller does.
+//   - work, revision and world, which read and write stored objects.
+//   - fleet, the read model. Status, the dashboard, metrics and reports therefore agree.
+//
+// Neither program imports the other's packages, and a package that both use imports neither's.
+// The depguard rules in .golangci.yml enforce that. Tests are exempt.
+package hub
