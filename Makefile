@@ -1,5 +1,10 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X github.com/barkeep-dev/barkeep/internal/version.Version=$(VERSION)
+VERSION_VARIABLE := github.com/barkeep-dev/barkeep/internal/version.Version
+LDFLAGS := -X $(VERSION_VARIABLE)=$(VERSION)
+
+# The commit of the latest release, which `make apidiff` and `make test-upgrade` compare with.
+RELEASED := ac4f0a56578b915ef3989d56084ffd217a467074
+RELEASED_DIR := bin/released/$(RELEASED)
 
 # A directory that holds OCM's registration, work, placement and addon programs.
 # With it, tests and the demo run on real OCM; without, on the sandbox's stand-in.
@@ -78,6 +83,22 @@ test-race: export GORACE = atexit_sleep_ms=0 log_path=$(CURDIR)/bin/race
 test-race: ## Run `make test` with the race detector in the tests, the hub and the agents
 	@rm -f bin/race.*
 	@$(MAKE) --no-print-directory test RACE=-race; status=$$?; ! cat bin/race.* 2>/dev/null && exit $$status
+
+$(RELEASED_DIR)/src:
+	hack/export-commit $(RELEASED) $@
+
+# Built with the flags of `make build`, so that both share their dependencies in the build cache.
+$(RELEASED_DIR)/barkeep: | $(RELEASED_DIR)/src
+	go build -C $(RELEASED_DIR)/src -buildvcs=false -ldflags '-X $(VERSION_VARIABLE)=released' -o ../barkeep ./cmd/barkeep
+
+.PHONY: apidiff
+apidiff: | $(RELEASED_DIR)/src ## Fail if an exported Go name of the latest release no longer works
+	go run ./hack/apidiff $(RELEASED_DIR)/src .
+
+.PHONY: test-upgrade
+test-upgrade: build tools $(RELEASED_DIR)/barkeep ## Upgrade a busy fleet from the latest release, hub first
+	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags upgrade -count=1 -timeout 20m -v ./test/upgrade \
+		-released '$(abspath $(RELEASED_DIR)/barkeep)' $(TESTFLAGS)
 
 .PHONY: bench
 bench: build tools $(BASELINE) ## Measure speed and size (BASELINE=FILE: beside that build; OCM_BIN=DIR: beside ManifestWorkReplicaSet)

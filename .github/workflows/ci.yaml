@@ -16,6 +16,8 @@ jobs:
     - uses: actions/checkout@v5
       with:
         persist-credentials: false
+        # The checks of compatibility read the released commit.
+        fetch-depth: 0
     - uses: actions/setup-go@v6
       with:
         go-version-file: go.mod
