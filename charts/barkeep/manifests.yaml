@@ -360,7 +360,8 @@ objects:
                         type: integer
                       resources:
                         description: resources are strategic merge patches to the
-                          Bar's resources, matched by kind and metadata.name.
+                          Bar's resources, matched by kind and metadata.name. They
+                          merge as template does.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -368,8 +369,10 @@ objects:
                         type: array
                         x-kubernetes-list-type: atomic
                       template:
-                        description: template is a strategic merge patch to the pod
-                          template.
+                        description: 'template is a strategic merge patch to the pod
+                          template. Additions to a list go last, and setting one of
+                          several alternatives clears the others. To remove a field,
+                          set it to `{$patch: delete}`.'
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
@@ -1173,12 +1176,19 @@ objects:
                                             containerName:
                                               type: string
                                             divisor:
-                                              anyOf:
-                                              - type: integer
-                                              - type: string
+                                              maxItems: 0
                                               maxLength: 64
+                                              maxProperties: 0
+                                              maximum: 9000000000000000000
+                                              minItems: 1
+                                              minProperties: 1
+                                              minimum: -9000000000000000000
+                                              not:
+                                                enum:
+                                                - true
+                                                - false
                                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                              x-kubernetes-int-or-string: true
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resource:
                                               type: string
                                           required:
@@ -1636,21 +1646,35 @@ objects:
                                     x-kubernetes-list-type: map
                                   limits:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                   requests:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                 type: object
                               restartPolicy:
@@ -2011,12 +2035,19 @@ objects:
                                             containerName:
                                               type: string
                                             divisor:
-                                              anyOf:
-                                              - type: integer
-                                              - type: string
+                                              maxItems: 0
                                               maxLength: 64
+                                              maxProperties: 0
+                                              maximum: 9000000000000000000
+                                              minItems: 1
+                                              minProperties: 1
+                                              minimum: -9000000000000000000
+                                              not:
+                                                enum:
+                                                - true
+                                                - false
                                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                              x-kubernetes-int-or-string: true
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resource:
                                               type: string
                                           required:
@@ -2474,21 +2505,35 @@ objects:
                                     x-kubernetes-list-type: map
                                   limits:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                   requests:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                 type: object
                               restartPolicy:
@@ -2886,12 +2931,19 @@ objects:
                                             containerName:
                                               type: string
                                             divisor:
-                                              anyOf:
-                                              - type: integer
-                                              - type: string
+                                              maxItems: 0
                                               maxLength: 64
+                                              maxProperties: 0
+                                              maximum: 9000000000000000000
+                                              minItems: 1
+                                              minProperties: 1
+                                              minimum: -9000000000000000000
+                                              not:
+                                                enum:
+                                                - true
+                                                - false
                                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                              x-kubernetes-int-or-string: true
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resource:
                                               type: string
                                           required:
@@ -3349,21 +3401,35 @@ objects:
                                     x-kubernetes-list-type: map
                                   limits:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                   requests:
                                     additionalProperties:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
+                                      maxItems: 0
                                       maxLength: 64
+                                      maxProperties: 0
+                                      maximum: 9000000000000000000
+                                      minItems: 1
+                                      minProperties: 1
+                                      minimum: -9000000000000000000
+                                      not:
+                                        enum:
+                                        - true
+                                        - false
                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                      x-kubernetes-int-or-string: true
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: object
                                 type: object
                               restartPolicy:
@@ -3646,12 +3712,19 @@ objects:
                           type: object
                         overhead:
                           additionalProperties:
-                            anyOf:
-                            - type: integer
-                            - type: string
+                            maxItems: 0
                             maxLength: 64
+                            maxProperties: 0
+                            maximum: 9000000000000000000
+                            minItems: 1
+                            minProperties: 1
+                            minimum: -9000000000000000000
+                            not:
+                              enum:
+                              - true
+                              - false
                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                            x-kubernetes-int-or-string: true
+                            x-kubernetes-preserve-unknown-fields: true
                           type: object
                         preemptionPolicy:
                           type: string
@@ -3706,21 +3779,35 @@ objects:
                               x-kubernetes-list-type: map
                             limits:
                               additionalProperties:
-                                anyOf:
-                                - type: integer
-                                - type: string
+                                maxItems: 0
                                 maxLength: 64
+                                maxProperties: 0
+                                maximum: 9000000000000000000
+                                minItems: 1
+                                minProperties: 1
+                                minimum: -9000000000000000000
+                                not:
+                                  enum:
+                                  - true
+                                  - false
                                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                x-kubernetes-int-or-string: true
+                                x-kubernetes-preserve-unknown-fields: true
                               type: object
                             requests:
                               additionalProperties:
-                                anyOf:
-                                - type: integer
-                                - type: string
+                                maxItems: 0
                                 maxLength: 64
+                                maxProperties: 0
+                                maximum: 9000000000000000000
+                                minItems: 1
+                                minProperties: 1
+                                minimum: -9000000000000000000
+                                not:
+                                  enum:
+                                  - true
+                                  - false
                                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                x-kubernetes-int-or-string: true
+                                x-kubernetes-preserve-unknown-fields: true
                               type: object
                           type: object
                         restartPolicy:
@@ -4106,12 +4193,19 @@ objects:
                                             containerName:
                                               type: string
                                             divisor:
-                                              anyOf:
-                                              - type: integer
-                                              - type: string
+                                              maxItems: 0
                                               maxLength: 64
+                                              maxProperties: 0
+                                              maximum: 9000000000000000000
+                                              minItems: 1
+                                              minProperties: 1
+                                              minimum: -9000000000000000000
+                                              not:
+                                                enum:
+                                                - true
+                                                - false
                                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                              x-kubernetes-int-or-string: true
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resource:
                                               type: string
                                           required:
@@ -4137,12 +4231,19 @@ objects:
                                     minimum: -2147483648
                                     type: integer
                                   sizeLimit:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                 type: object
                               ephemeral:
                                 properties:
@@ -4205,21 +4306,35 @@ objects:
                                             properties:
                                               limits:
                                                 additionalProperties:
-                                                  anyOf:
-                                                  - type: integer
-                                                  - type: string
+                                                  maxItems: 0
                                                   maxLength: 64
+                                                  maxProperties: 0
+                                                  maximum: 9000000000000000000
+                                                  minItems: 1
+                                                  minProperties: 1
+                                                  minimum: -9000000000000000000
+                                                  not:
+                                                    enum:
+                                                    - true
+                                                    - false
                                                   pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                  x-kubernetes-int-or-string: true
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: object
                                               requests:
                                                 additionalProperties:
-                                                  anyOf:
-                                                  - type: integer
-                                                  - type: string
+                                                  maxItems: 0
                                                   maxLength: 64
+                                                  maxProperties: 0
+                                                  maximum: 9000000000000000000
+                                                  minItems: 1
+                                                  minProperties: 1
+                                                  minimum: -9000000000000000000
+                                                  not:
+                                                    enum:
+                                                    - true
+                                                    - false
                                                   pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                  x-kubernetes-int-or-string: true
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: object
                                             type: object
                                           selector:
@@ -4563,12 +4678,19 @@ objects:
                                                       containerName:
                                                         type: string
                                                       divisor:
-                                                        anyOf:
-                                                        - type: integer
-                                                        - type: string
+                                                        maxItems: 0
                                                         maxLength: 64
+                                                        maxProperties: 0
+                                                        maximum: 9000000000000000000
+                                                        minItems: 1
+                                                        minProperties: 1
+                                                        minimum: -9000000000000000000
+                                                        not:
+                                                          enum:
+                                                          - true
+                                                          - false
                                                         pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                        x-kubernetes-int-or-string: true
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       resource:
                                                         type: string
                                                     required:
@@ -4915,7 +5037,7 @@ objects:
                   name'
                 rule: has(self.selector) == has(oldSelf.selector)
               - message: write whole numbers without a fraction or an exponent
-                rule: self == self
+                rule: type(self == self) == bool
             status:
               default:
                 observedGeneration: -1
@@ -5688,7 +5810,7 @@ objects:
               type: object
               x-kubernetes-validations:
               - message: write whole numbers without a fraction or an exponent
-                rule: self == self
+                rule: type(self == self) == bool
           required:
           - spec
           type: object
@@ -6743,7 +6865,7 @@ objects:
                       type: object
                       x-kubernetes-validations:
                       - message: write whole numbers without a fraction or an exponent
-                        rule: self == self
+                        rule: type(self == self) == bool
                   required:
                   - spec
                   type: object

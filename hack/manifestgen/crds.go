@@ -18,6 +18,9 @@ const (
 	// maxApplySize is the most that `kubectl apply` can keep in its annotation.
 	maxApplySize = 256 << 10
 
+	// maxQuantity bounds a quantity that is written as a number. The API server compares it as an int64.
+	maxQuantity = 9e18
+
 	timePattern     = `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
 	quantityPattern = `^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$`
 )
@@ -75,7 +78,8 @@ func tighten(s *apiextv1.JSONSchemaProps, path string) {
 	switch {
 	case path == ".spec" && s.Properties["template"].Type != "", path == ".status" && s.Properties["repairs"].Type != "":
 		// A schema takes 1.0000000001 for an integer. CEL does not, and this rule makes it read every value.
-		whole := apiextv1.ValidationRule{Rule: "self == self", Message: "write whole numbers without a fraction or an exponent"}
+		// The comparison's result is of no use: it is false for a list with one key twice, which has its own error.
+		whole := apiextv1.ValidationRule{Rule: "type(self == self) == bool", Message: "write whole numbers without a fraction or an exponent"}
 		if !slices.Contains(s.XValidations, whole) { // It is there if controller-gen has not run since.
 			s.XValidations = append(s.XValidations, whole)
 		}
@@ -84,7 +88,7 @@ func tighten(s *apiextv1.JSONSchemaProps, path string) {
 	case s.Format == "date-time":
 		s.Pattern = timePattern
 	case s.XIntOrString && strings.Contains(s.Pattern, "KMGTPE"):
-		s.Pattern, s.MaxLength = quantityPattern, ptr.To[int64](64)
+		*s = quantity(s.Description)
 	case s.XIntOrString, s.Format == "int32":
 		if s.Minimum == nil {
 			s.Minimum = ptr.To[float64](math.MinInt32)
@@ -92,6 +96,25 @@ func tighten(s *apiextv1.JSONSchemaProps, path string) {
 		if s.Maximum == nil {
 			s.Maximum = ptr.To[float64](math.MaxInt32)
 		}
+	}
+}
+
+// quantity returns the schema of a quantity: a string or any number, since `cpu: 0.5` is valid in a
+// Deployment. No type says that, so the schema has none, and its limits shut out every other value.
+func quantity(description string) apiextv1.JSONSchemaProps {
+	none, one := ptr.To[int64](0), ptr.To[int64](1)
+	return apiextv1.JSONSchemaProps{
+		Description:            description,
+		XPreserveUnknownFields: ptr.To(true),
+		Pattern:                quantityPattern,
+		MaxLength:              ptr.To[int64](64),
+		Minimum:                ptr.To[float64](-maxQuantity),
+		Maximum:                ptr.To[float64](maxQuantity),
+		MinProperties:          one,
+		MaxProperties:          none,
+		MinItems:               one,
+		MaxItems:               none,
+		Not:                    &apiextv1.JSONSchemaProps{Enum: []apiextv1.JSON{{Raw: []byte("true")}, {Raw: []byte("false")}}},
 	}
 }
 

@@ -384,7 +384,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: write whole numbers without a fraction or an exponent
-              rule: self == self
+              rule: type(self == self) == bool
         required:
         - spec
         type: object

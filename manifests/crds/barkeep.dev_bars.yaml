@@ -286,7 +286,8 @@ spec:
                       type: integer
                     resources:
                       description: resources are strategic merge patches to the Bar's
-                        resources, matched by kind and metadata.name.
+                        resources, matched by kind and metadata.name. They merge as
+                        template does.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -294,8 +295,10 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     template:
-                      description: template is a strategic merge patch to the pod
-                        template.
+                      description: 'template is a strategic merge patch to the pod
+                        template. Additions to a list go last, and setting one of
+                        several alternatives clears the others. To remove a field,
+                        set it to `{$patch: delete}`.'
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   type: object
@@ -1097,12 +1100,19 @@ spec:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
                                             maxLength: 64
+                                            maxProperties: 0
+                                            maximum: 9000000000000000000
+                                            minItems: 1
+                                            minProperties: 1
+                                            minimum: -9000000000000000000
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -1560,21 +1570,35 @@ spec:
                                   x-kubernetes-list-type: map
                                 limits:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                                 requests:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
                             restartPolicy:
@@ -1935,12 +1959,19 @@ spec:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
                                             maxLength: 64
+                                            maxProperties: 0
+                                            maximum: 9000000000000000000
+                                            minItems: 1
+                                            minProperties: 1
+                                            minimum: -9000000000000000000
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -2398,21 +2429,35 @@ spec:
                                   x-kubernetes-list-type: map
                                 limits:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                                 requests:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
                             restartPolicy:
@@ -2810,12 +2855,19 @@ spec:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
                                             maxLength: 64
+                                            maxProperties: 0
+                                            maximum: 9000000000000000000
+                                            minItems: 1
+                                            minProperties: 1
+                                            minimum: -9000000000000000000
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -3273,21 +3325,35 @@ spec:
                                   x-kubernetes-list-type: map
                                 limits:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                                 requests:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
                                     maxLength: 64
+                                    maxProperties: 0
+                                    maximum: 9000000000000000000
+                                    minItems: 1
+                                    minProperties: 1
+                                    minimum: -9000000000000000000
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
                             restartPolicy:
@@ -3570,12 +3636,19 @@ spec:
                         type: object
                       overhead:
                         additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
+                          maxItems: 0
                           maxLength: 64
+                          maxProperties: 0
+                          maximum: 9000000000000000000
+                          minItems: 1
+                          minProperties: 1
+                          minimum: -9000000000000000000
+                          not:
+                            enum:
+                            - true
+                            - false
                           pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         type: object
                       preemptionPolicy:
                         type: string
@@ -3630,21 +3703,35 @@ spec:
                             x-kubernetes-list-type: map
                           limits:
                             additionalProperties:
-                              anyOf:
-                              - type: integer
-                              - type: string
+                              maxItems: 0
                               maxLength: 64
+                              maxProperties: 0
+                              maximum: 9000000000000000000
+                              minItems: 1
+                              minProperties: 1
+                              minimum: -9000000000000000000
+                              not:
+                                enum:
+                                - true
+                                - false
                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                              x-kubernetes-int-or-string: true
+                              x-kubernetes-preserve-unknown-fields: true
                             type: object
                           requests:
                             additionalProperties:
-                              anyOf:
-                              - type: integer
-                              - type: string
+                              maxItems: 0
                               maxLength: 64
+                              maxProperties: 0
+                              maximum: 9000000000000000000
+                              minItems: 1
+                              minProperties: 1
+                              minimum: -9000000000000000000
+                              not:
+                                enum:
+                                - true
+                                - false
                               pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                              x-kubernetes-int-or-string: true
+                              x-kubernetes-preserve-unknown-fields: true
                             type: object
                         type: object
                       restartPolicy:
@@ -4030,12 +4117,19 @@ spec:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
                                             maxLength: 64
+                                            maxProperties: 0
+                                            maximum: 9000000000000000000
+                                            minItems: 1
+                                            minProperties: 1
+                                            minimum: -9000000000000000000
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -4061,12 +4155,19 @@ spec:
                                   minimum: -2147483648
                                   type: integer
                                 sizeLimit:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
+                                  maxItems: 0
                                   maxLength: 64
+                                  maxProperties: 0
+                                  maximum: 9000000000000000000
+                                  minItems: 1
+                                  minProperties: 1
+                                  minimum: -9000000000000000000
+                                  not:
+                                    enum:
+                                    - true
+                                    - false
                                   pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                  x-kubernetes-int-or-string: true
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
                             ephemeral:
                               properties:
@@ -4129,21 +4230,35 @@ spec:
                                           properties:
                                             limits:
                                               additionalProperties:
-                                                anyOf:
-                                                - type: integer
-                                                - type: string
+                                                maxItems: 0
                                                 maxLength: 64
+                                                maxProperties: 0
+                                                maximum: 9000000000000000000
+                                                minItems: 1
+                                                minProperties: 1
+                                                minimum: -9000000000000000000
+                                                not:
+                                                  enum:
+                                                  - true
+                                                  - false
                                                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                x-kubernetes-int-or-string: true
+                                                x-kubernetes-preserve-unknown-fields: true
                                               type: object
                                             requests:
                                               additionalProperties:
-                                                anyOf:
-                                                - type: integer
-                                                - type: string
+                                                maxItems: 0
                                                 maxLength: 64
+                                                maxProperties: 0
+                                                maximum: 9000000000000000000
+                                                minItems: 1
+                                                minProperties: 1
+                                                minimum: -9000000000000000000
+                                                not:
+                                                  enum:
+                                                  - true
+                                                  - false
                                                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                x-kubernetes-int-or-string: true
+                                                x-kubernetes-preserve-unknown-fields: true
                                               type: object
                                           type: object
                                         selector:
@@ -4487,12 +4602,19 @@ spec:
                                                     containerName:
                                                       type: string
                                                     divisor:
-                                                      anyOf:
-                                                      - type: integer
-                                                      - type: string
+                                                      maxItems: 0
                                                       maxLength: 64
+                                                      maxProperties: 0
+                                                      maximum: 9000000000000000000
+                                                      minItems: 1
+                                                      minProperties: 1
+                                                      minimum: -9000000000000000000
+                                                      not:
+                                                        enum:
+                                                        - true
+                                                        - false
                                                       pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$
-                                                      x-kubernetes-int-or-string: true
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     resource:
                                                       type: string
                                                   required:
@@ -4837,7 +4959,7 @@ spec:
                 name'
               rule: has(self.selector) == has(oldSelf.selector)
             - message: write whole numbers without a fraction or an exponent
-              rule: self == self
+              rule: type(self == self) == bool
           status:
             default:
               observedGeneration: -1

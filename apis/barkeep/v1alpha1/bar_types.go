@@ -315,11 +315,13 @@ type Override struct {
 	// +optional
 	Registries []RegistryMirror `json:"registries,omitempty"`
 
-	// template is a strategic merge patch to the pod template.
+	// template is a strategic merge patch to the pod template. Additions to a list go last, and setting
+	// one of several alternatives clears the others. To remove a field, set it to `{$patch: delete}`.
 	// +optional
 	Template *Manifest `json:"template,omitempty"`
 
 	// resources are strategic merge patches to the Bar's resources, matched by kind and metadata.name.
+	// They merge as template does.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
