@@ -1,6 +1,7 @@
 package render
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -31,4 +32,21 @@ func TestTheCorrectionComesWithTheNextEdit(t *testing.T) {
 	g.Expect(RevisionFor(&bar.Spec, nil, known).Hash()).To(Equal(running), "scaling is no edit")
 	bar.Spec.MinReadySeconds++
 	g.Expect(RevisionFor(&bar.Spec, nil, known).MergeRules).To(Equal(CorrectedRules))
+}
+
+// Revisions with the corrected rules are stored too, so a change to these files restarts pods at an upgrade.
+func TestCorrectedRevisionsArePinned(t *testing.T) {
+	for name, bar := range releasedBars(t) {
+		revision := NewRevision(&bar.Spec, nil)
+		if revision.MergeRules == OriginalRules {
+			continue
+		}
+		g, path, got := NewWithT(t), "testdata/corrected/"+name+".golden", transcript(bar, revision)
+		if *update {
+			g.Expect(os.WriteFile(path, []byte(got), 0o644)).To(Succeed())
+		}
+		want, err := os.ReadFile(path)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(got).To(Equal(string(want)), path)
+	}
 }
