@@ -32,6 +32,9 @@ func writeTemplate() error {
 	if err != nil {
 		return err
 	}
+	if err := passByEnvironment(objects, "MIN_POD_SECURITY"); err != nil {
+		return err
+	}
 	if err := checkPlaceholders(objects); err != nil {
 		return err
 	}
@@ -62,6 +65,25 @@ func writeTemplate() error {
 		},
 	}
 	return writeYAML("addon/addon.yaml", template, addon)
+}
+
+// passByEnvironment hands a variable to the agent in its environment. An image of an earlier release
+// ignores it there, and would refuse to start with an argument that it does not know. It is not in the
+// Deployment's own manifest, so that replacing the arguments is all it takes to run that without OCM.
+func passByEnvironment(objects []*unstructured.Unstructured, variable string) error {
+	for _, obj := range objects {
+		found, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "containers")
+		containers, _ := found.([]any)
+		if obj.GetKind() != "Deployment" || len(containers) == 0 {
+			continue
+		}
+		if agent, ok := containers[0].(map[string]any); ok {
+			env, _ := agent["env"].([]any)
+			agent["env"] = append(env, map[string]any{"name": variable, "value": "{{" + variable + "}}"})
+			return nil
+		}
+	}
+	return fmt.Errorf("the agent's manifests have no Deployment to pass %s to", variable)
 }
 
 func checkPlaceholders(objects []*unstructured.Unstructured) error {

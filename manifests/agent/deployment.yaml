@@ -38,12 +38,10 @@ spec:
         - "--pod-logs={{POD_LOGS}}"
         - "--health-address=:8081"
         - "--metrics-address=:8443"
+        # The AddOnTemplate adds MIN_POD_SECURITY to these.
         env:
         - name: POD_NAMESPACE
           valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-        # No argument, so that an image of release 0.1 still starts from this template.
-        - name: MIN_POD_SECURITY
-          value: "{{MIN_POD_SECURITY}}"
         ports:
         - {name: health, containerPort: 8081}
         - {name: metrics, containerPort: 8443}
