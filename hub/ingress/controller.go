@@ -116,7 +116,6 @@ func (r *Reconciler) deliver(ctx context.Context, ingress *networkingv1.Ingress,
 	}
 	m.missingSince, m.ordered, m.copies = p.missingSince, p.ordered, s.copies
 
-	noteFormerPaths(s.works, p.formerPaths)
 	out := r.Works.Apply(ctx, s.works, p.changes)
 	if len(out.Done) > 0 {
 		ctrl.LoggerFrom(ctx).Info("Wrote BarWorks", "clusters", text.Names(out.Done))

@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
 // maxFormerPaths bounds the annotation that holds a copy's former paths.
@@ -117,14 +115,4 @@ func formerPathsNote(current, before []path) string {
 	}
 	note, _ := json.Marshal(former) // Strings and numbers always encode.
 	return string(note)
-}
-
-// noteFormerPaths sets the annotation on the works that are about to be replaced, whose annotations a put keeps.
-func noteFormerPaths(works work.Set, notes map[string]string) {
-	for cluster, note := range notes {
-		if w := works[cluster]; w != nil && w.Annotations[api.AnnotationFormerPaths] != note {
-			works[cluster] = w.DeepCopy()
-			metav1.SetMetaDataAnnotation(&works[cluster].ObjectMeta, api.AnnotationFormerPaths, note)
-		}
-	}
 }

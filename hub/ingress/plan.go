@@ -47,8 +47,6 @@ type snapshot struct {
 // plan is what one reconcile means to do. Making it does no I/O.
 type plan struct {
 	changes work.Changes
-	// formerPaths holds that annotation for each copy that is put.
-	formerPaths map[string]string
 	// drops is true if a change may take away a route whose Service is in no BarWork.
 	drops bool
 	// kept are the clusters that keep a path whose backend is not found, in order.
@@ -95,10 +93,7 @@ func claim(w *api.BarWork) int {
 }
 
 func newPlan(s *snapshot) *plan {
-	p := &plan{
-		changes: s.works.Sweep(), formerPaths: map[string]string{},
-		missingSince: map[route]time.Time{}, ordered: sets.New[route](),
-	}
+	p := &plan{changes: s.works.Sweep(), missingSince: map[route]time.Time{}, ordered: sets.New[route]()}
 	wanted, rendered := pathsOf(s.ingress), renderings{}
 	for name, c := range s.clusters {
 		r := s.routerFor(name)
@@ -144,7 +139,8 @@ func (p *plan) send(r *router, to routing, rendered renderings) {
 	}
 	d := &work.Desired{Cluster: r.cluster, Spec: rendered.of(r, to), Services: services}
 	if !d.Matches(r.works[r.cluster]) {
-		p.formerPaths[r.cluster] = formerPathsNote(to.paths, slices.Concat(r.sent.paths, r.former))
+		former := formerPathsNote(to.paths, slices.Concat(r.sent.paths, r.former))
+		d.Notes = map[string]string{api.AnnotationFormerPaths: former}
 		p.change(r, work.Change{Put: d})
 	}
 }

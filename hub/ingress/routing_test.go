@@ -56,7 +56,7 @@ func carryOut(works work.Set, p *plan) {
 		delete(works, cluster)
 		if d := change.Put; d != nil {
 			works[cluster] = holding(cluster, strings.Join(d.Services, ","), d.Spec)
-			works[cluster].Annotations[api.AnnotationFormerPaths] = p.formerPaths[cluster]
+			works[cluster].Annotations[api.AnnotationFormerPaths] = d.Notes[api.AnnotationFormerPaths]
 		}
 	}
 }
