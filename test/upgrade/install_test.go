@@ -72,11 +72,12 @@ func (u *upgrade) upgradeHub() {
 	_, err := u.fleet.Leader(u.t.Context())
 	u.Expect(err).NotTo(HaveOccurred())
 
-	// A new Bar is queued behind those that exist, so its status shows that the new leader has seen them.
-	u.busy.ApplyBar("probe", "image: nginx:1.27\nclusterSelector: {}")
-	u.busy.WaitReady("probe", 2)
-	u.busy.Delete(u.hub, u.busy.Bar("probe"))
-	u.busy.WaitGone(u.hub, u.busy.Bar("probe"))
+	// A new Bar that turns Ready shows that the new leader is at work.
+	probe := u.busy
+	probe.NS = "probe"
+	probe.MoveIn()
+	probe.ApplyBar("web", "image: nginx:1.27\nclusterSelector: {}")
+	probe.WaitReady("web", 2)
 
 	// For three heartbeats a new leader acts on no timer.
 	u.expectIdleUntouched(3*harness.Heartbeat + removalDelay)
