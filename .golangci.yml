@@ -112,13 +112,26 @@ linters:
           - "**/spoke/health/**"
           - "**/spoke/internal/plan/**"
           - "!$test"
+          list-mode: lax
+          # It holds the schemas of Kubernetes' kinds, and no client.
+          allow: [k8s.io/client-go/applyconfigurations]
           deny:
           - {pkg: context, desc: &pure "a pure package takes values and returns values"}
           - {pkg: os, desc: *pure}
           - {pkg: k8s.io/client-go, desc: *pure}
           - {pkg: sigs.k8s.io/controller-runtime, desc: *pure}
-          - {pkg: github.com/barkeep-dev/barkeep/hub/work, desc: *pure}
           - {pkg: github.com/barkeep-dev/barkeep/hub/world, desc: *pure}
+        # hub/internal/delivery is left out: its snapshot and its writes are values of these two packages.
+        pure-packages-know-no-storage:
+          files:
+          - "**/hub/targets/**"
+          - "**/hub/render/**"
+          - "**/hub/rollout/**"
+          - "**/hub/summary/**"
+          - "**/hub/internal/reasons/**"
+          - "!$test"
+          deny:
+          - {pkg: github.com/barkeep-dev/barkeep/hub/work, desc: *pure}
           - {pkg: github.com/barkeep-dev/barkeep/hub/revision, desc: *pure}
         product-knows-no-tests:
           files: ["!${base-path}/test/**", "!${base-path}/cmd/sandbox/**", "!${base-path}/hack/**", "!$test"]
