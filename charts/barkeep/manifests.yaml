@@ -5798,8 +5798,8 @@ objects:
                   minimum: 0
                   type: integer
                 runningRevision:
-                  description: runningRevision is the revision that was last applied
-                    in full, while that is not the spec's.
+                  description: runningRevision is the revision that the cluster's
+                    workload is on, while that is not the spec's.
                   maxLength: 64
                   type: string
                 settledRevision:
@@ -6676,8 +6676,8 @@ objects:
                           type: array
                           x-kubernetes-list-type: atomic
                         appliedRevision:
-                          description: appliedRevision is the revision that was last
-                            applied in full.
+                          description: appliedRevision is the revision that the workload
+                            was last applied from.
                           maxLength: 64
                           type: string
                         differences:
@@ -6841,6 +6841,16 @@ objects:
                           - desired
                           - updated
                           type: object
+                        previousManifests:
+                          description: previousManifests are earlier manifests of
+                            objects whose change may have to wait for what it needs.
+                            Until then they are repaired from these.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
                         reason:
                           description: reason is a code for the outcome, such as ImagePullBackOff.
                           maxLength: 64
@@ -6853,8 +6863,8 @@ objects:
                           minimum: 0
                           type: integer
                         runningRevision:
-                          description: runningRevision is the revision that was last
-                            applied in full, while that is not the spec's.
+                          description: runningRevision is the revision that the cluster's
+                            workload is on, while that is not the spec's.
                           maxLength: 64
                           type: string
                         settledRevision:

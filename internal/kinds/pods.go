@@ -61,3 +61,14 @@ func ConfigMapRefs(pod *corev1.PodSpec) []*string {
 	}
 	return refs
 }
+
+// Observed reports whether a workload's controller has seen its latest change.
+func Observed(obj Object) bool {
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		return obj.Status.ObservedGeneration >= obj.Generation
+	case *appsv1.DaemonSet:
+		return obj.Status.ObservedGeneration >= obj.Generation
+	}
+	return true
+}

@@ -331,8 +331,8 @@ spec:
                 minimum: 0
                 type: integer
               runningRevision:
-                description: runningRevision is the revision that was last applied
-                  in full, while that is not the spec's.
+                description: runningRevision is the revision that the cluster's workload
+                  is on, while that is not the spec's.
                 maxLength: 64
                 type: string
               settledRevision:

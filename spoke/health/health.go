@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -49,6 +50,17 @@ type Evidence struct {
 	Warning func(uid, reason string) string
 	// HealthyAt is when the workload was last seen healthy, or zero.
 	HealthyAt time.Time
+}
+
+// Workload judges an object of a kind that runs pods. evidence may be nil.
+func Workload(obj runtime.Object, evidence *Evidence) Report {
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		return Deployment(obj, evidence)
+	case *appsv1.DaemonSet:
+		return DaemonSet(obj, evidence)
+	}
+	return Failed(api.ReasonUnsupported, "this agent cannot judge the pods of a %T", obj)
 }
 
 // Deployment judges a Deployment. evidence may be nil.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
+	"github.com/barkeep-dev/barkeep/spoke/internal/plan"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
@@ -63,6 +65,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	if status == nil {
 		return queue.Result(r.Clock.Now(), time.Time{}, err)
+	}
+	if status.Hash == "" && (status.Outcome == api.OutcomeRefused || status.Outcome == api.OutcomeFailed) {
+		status.RunningRevision = r.runningRevision(ctx, work.Name)
 	}
 	next, sendErr := r.report(ctx, work, status, n)
 	return queue.Result(r.Clock.Now(), next, errors.Join(err, sendErr))
@@ -117,6 +122,15 @@ func (r *reconciler) record(ctx context.Context, work *barWork, n *notes) (*answ
 	return r.statusOf(applied), nil
 }
 
+// runningRevision returns what a cluster stays on when a work does not reach its AppliedBar, if that is known.
+func (r *reconciler) runningRevision(ctx context.Context, name string) string {
+	applied := &api.AppliedBar{}
+	if r.LocalCache.Get(ctx, client.ObjectKey{Name: name}, applied, client.UnsafeDisableDeepCopy) != nil {
+		return ""
+	}
+	return cmp.Or(applied.Status.AppliedRevision, applied.Status.SettledRevision)
+}
+
 func sameSpec(a, b *api.WorkSpec) bool {
 	return a.State == b.State && a.IssuedAt.Equal(&b.IssuedAt) && (reflect.DeepEqual(a, b) || canonical.WorkHash(*a) == canonical.WorkHash(*b))
 }
@@ -134,13 +148,8 @@ func (r *reconciler) write(ctx context.Context, applied *api.AppliedBar, spec *a
 	if !exists {
 		applied = &api.AppliedBar{}
 		applied.Name = spec.Source.WorkName()
-	} else if inventory := objects.Handover(applied, spec); inventory != nil {
-		before := applied.DeepCopy()
-		applied.Status.Inventory = inventory
-		err := r.Local.Status().Patch(ctx, applied, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-		if r.applied.Wrote(applied, err) != nil {
-			return nil, fmt.Errorf("completing the AppliedBar's inventory: %w", err)
-		}
+	} else if err := r.handOver(ctx, applied, spec); err != nil {
+		return nil, err
 	}
 	applied.Labels, applied.Spec = labels.Merge(applied.Labels, spec.Source.WorkLabels()), *spec
 	var err error
@@ -155,4 +164,24 @@ func (r *reconciler) write(ctx context.Context, applied *api.AppliedBar, spec *a
 	}
 	ctrl.LoggerFrom(ctx).Info("Received", "state", spec.State, "revision", spec.Revision)
 	return applied, nil
+}
+
+// handOver stores in an AppliedBar's status what must outlive its spec, before that is replaced.
+func (r *reconciler) handOver(ctx context.Context, applied *api.AppliedBar, next *api.WorkSpec) error {
+	inventory, previous := objects.Handover(applied, next), plan.Retain(applied, next)
+	if inventory == nil && previous == nil {
+		return nil
+	}
+	before := applied.DeepCopy()
+	if inventory != nil {
+		applied.Status.Inventory = inventory
+	}
+	if previous != nil {
+		applied.Status.PreviousManifests = previous
+	}
+	err := r.Local.Status().Patch(ctx, applied, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	if r.applied.Wrote(applied, err) != nil {
+		return fmt.Errorf("completing the AppliedBar's status: %w", err)
+	}
+	return nil
 }

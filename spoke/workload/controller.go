@@ -19,6 +19,7 @@ import (
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
 	"github.com/barkeep-dev/barkeep/spoke/health"
+	"github.com/barkeep-dev/barkeep/spoke/internal/pause"
 	"github.com/barkeep-dev/barkeep/spoke/metrics"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
@@ -41,6 +42,7 @@ type Reconciler struct {
 
 	applied  fresh.Reader
 	memories sync.Map // name to *memory
+	alarms   driftAlarms
 }
 
 // memory is what is kept of an AppliedBar between reconciles. Losing it costs time, never safety.
@@ -65,6 +67,8 @@ type pass struct {
 	now, next time.Time
 	// poll asks for another look even if no event comes.
 	poll bool
+	// workloadsApplied is true if the workloads are on the spec's revision, and allApplied if every object is.
+	workloadsApplied, allApplied bool
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -87,6 +91,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey, state 
 
 	if err := r.get(ctx, key, p.bar); apierrors.IsNotFound(err) {
 		r.memories.Delete(key.Name)
+		r.alarms.clear(key.Name, p.now)
 		return time.Time{}, nil
 	} else if err != nil {
 		return time.Time{}, err
@@ -95,6 +100,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey, state 
 	p.inventory = p.unstored.over(p.bar)
 
 	report, err := p.act(ctx)
+	r.alarms.clear(key.Name, p.now)
 	if report.Outcome == api.OutcomeRemoved {
 		return time.Time{}, nil
 	}
@@ -128,9 +134,9 @@ func (p *pass) act(ctx context.Context) (health.Report, error) {
 	if err := p.CheckNamespace(spec.Source.Namespace); err != nil && spec.State != api.StateReleased {
 		return health.Report{Outcome: api.OutcomeRefused, Reason: api.ReasonNamespaceRefused, Message: err.Error()}, nil
 	}
-	if report, until, paused := pause(p.bar, p.now); paused {
-		p.next = until
-		return report, nil
+	if state := pause.Of(p.bar, p.now); state.Paused {
+		p.next = state.Until
+		return health.Failed(api.ReasonPaused, "%s", state.Message), nil
 	}
 	if spec.State != api.StatePresent {
 		return p.withdraw(ctx)
@@ -146,21 +152,6 @@ func (p *pass) act(ctx context.Context) (health.Report, error) {
 		return p.inform(ctx, manifests)
 	}
 	return p.enforce(ctx, manifests)
-}
-
-// pause reads the annotation that lifts enforcement. One that cannot be read lifts it too: whoever
-// set it wants the agent's hands off, and the hub shows what is wrong with it.
-func pause(bar *api.AppliedBar, now time.Time) (report health.Report, until time.Time, paused bool) {
-	value := bar.Annotations[api.AnnotationPausedUntil]
-	if value == "" {
-		return report, until, false
-	}
-	until, err := time.Parse(time.RFC3339, value)
-	if err != nil {
-		return health.Failed(api.ReasonPaused, "enforcement is paused with no end: %s on the AppliedBar is %q; remove it, or use a time such as 2030-01-02T15:04:05Z",
-			api.AnnotationPausedUntil, value), time.Time{}, true
-	}
-	return health.Failed(api.ReasonPaused, "enforcement is paused on the cluster until %s", until.UTC().Format(time.RFC3339)), until, now.Before(until)
 }
 
 func (p *pass) withdraw(ctx context.Context) (health.Report, error) {

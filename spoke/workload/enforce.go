@@ -3,141 +3,167 @@ package workload
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/internal/text"
 	"github.com/barkeep-dev/barkeep/spoke/health"
+	"github.com/barkeep-dev/barkeep/spoke/internal/plan"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
-// enforce brings every object to its manifest. One that fails stops no other.
+// enforce makes the work's plan and carries it out.
 func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (health.Report, error) {
-	items, report, err := p.inspect(ctx, manifests)
-	if report.Outcome != "" {
-		return report, err
-	}
-	var obstacles []health.Report
-	var errs []error
-	for _, item := range items {
-		obstacle, err := p.converge(ctx, item)
+	in := &plan.Input{Inventory: p.inventory, Policy: p.bar.Spec.ConflictPolicy, RepairAt: p.repairAt, Now: p.now}
+	for _, m := range manifests {
+		item, err := p.inspect(ctx, m)
 		if err != nil {
-			obstacle, errs = failure(err), append(errs, err)
+			return failure(err), err
 		}
-		if obstacle.Outcome != "" {
-			obstacles = append(obstacles, obstacle)
-		}
+		in.Items = append(in.Items, item)
 	}
-	if len(obstacles) > 0 {
-		failed := slices.IndexFunc(obstacles, func(r health.Report) bool { return r.Outcome == api.OutcomeFailed })
-		return obstacles[max(failed, 0)], errors.Join(errs...)
+	work := plan.New(*in)
+	if work.Refusal.Outcome != "" {
+		p.poll = true
+		return work.Refusal, nil
 	}
 
-	main := items[mainIndex(manifests)].Live
-	if report, err = p.observe(ctx, main); err != nil {
-		return report, err
+	obstacles, err := p.takeSteps(ctx, in, work.Steps)
+	p.noteApplied(in.Items)
+	report := plan.Verdict(obstacles)
+	if len(obstacles) == 0 {
+		if report, err = p.observe(ctx, liveObjects(in.Items)); err != nil {
+			return report, err
+		}
 	}
-	if err := p.prune(ctx, manifests, main, report.Outcome == api.OutcomeHealthy); err != nil {
-		return health.Failed(api.ReasonApplyFailed, "%v", err), err
+	pruneErr := p.prune(ctx, work.Surplus, in.Items, len(obstacles) == 0)
+	if pruneErr != nil && len(obstacles) == 0 {
+		report = health.Failed(api.ReasonApplyFailed, "%v", pruneErr)
 	}
-	return report, nil
+	return report, errors.Join(err, pruneErr)
 }
 
-// mainIndex returns the index of the workload, or of the only object if there is none.
-func mainIndex(manifests []*objects.Manifest) int {
-	return max(0, slices.IndexFunc(manifests, func(m *objects.Manifest) bool { return kinds.IsWorkload(m.Kind) }))
-}
-
-// inspect finds out how each object stands. A report means not to go on.
-func (p *pass) inspect(ctx context.Context, manifests []*objects.Manifest) ([]*objects.Item, health.Report, error) {
+// inspect finds out how an object stands.
+func (p *pass) inspect(ctx context.Context, m *objects.Manifest) (*objects.Item, error) {
 	cluster := *p.Cluster
 	if p.unsure {
 		cluster.Cache = cluster.Client
 	}
-	items := make([]*objects.Item, len(manifests))
-	for i, m := range manifests {
-		var err error
-		if items[i], err = cluster.Inspect(ctx, m, p.inventory.Get(m.ObjectRef)); err != nil {
-			return nil, failure(err), err
-		}
-	}
-	// Companions would select, scale or fence off the pods of someone else's workload.
-	return items, p.conflict(items[mainIndex(manifests)]), nil
+	return cluster.Inspect(ctx, m, p.inventory.Get(m.ObjectRef))
 }
 
-func (p *pass) conflict(item *objects.Item) health.Report {
-	if item.State == objects.Foreign {
-		if obstacle := item.Obstacle(p.bar.Spec.ConflictPolicy); obstacle != "" {
-			p.poll = true
-			return health.Failed(api.ReasonConflict, "%s", obstacle)
+// takeSteps carries out every task that may go ahead, and returns what stands in the way. Within a
+// step, a task that fails stops no other. After a step that fails, objects are only repaired.
+func (p *pass) takeSteps(ctx context.Context, in *plan.Input, steps []plan.Step) ([]health.Report, error) {
+	var obstacles []health.Report
+	var errs []error
+	heldBack := false
+	for _, step := range steps {
+		for _, task := range step {
+			var obstacle health.Report
+			var err error
+			if heldBack && task.Verb.IsChange() {
+				obstacle, err = p.keepPrevious(ctx, in, task.ObjectRef)
+			} else {
+				obstacle, err = p.do(ctx, task)
+			}
+			if err != nil {
+				obstacle, errs = failure(err), append(errs, err)
+			}
+			if obstacle.Outcome != "" {
+				obstacles = append(obstacles, obstacle)
+			}
 		}
+		heldBack = heldBack || !step.Done()
 	}
-	return health.Report{}
+	return obstacles, errors.Join(errs...)
 }
 
-// converge applies one object if it needs it. It returns a report if the object is not as it should be.
-func (p *pass) converge(ctx context.Context, item *objects.Item) (health.Report, error) {
-	change, rival := "Updated", p.rivalries[item.ObjectRef]
-	switch item.State {
-	case objects.InSync:
-		return p.contested(item.ObjectRef), nil
-	case objects.Terminating:
-		p.poll = true
-		return health.Progressing(fmt.Sprintf("%s is being deleted, and will be restored when it is gone", item.ObjectRef)), nil
-	case objects.Drifted:
-		if rival != nil && p.now.Before(rival.retryAt()) {
-			p.next = queue.Soonest(p.next, rival.retryAt())
-			return p.contested(item.ObjectRef), nil
+// keepPrevious repairs an object whose change is held back, from the manifest that it was last applied from.
+func (p *pass) keepPrevious(ctx context.Context, in *plan.Input, ref api.ObjectRef) (health.Report, error) {
+	for _, m := range plan.Previous(p.bar) {
+		if m == nil || m.ObjectRef != ref || !asLastApplied(m, p.inventory.Get(ref)) {
+			continue
 		}
-		change = ""
-	case objects.Foreign:
-		if conflict := p.conflict(item); conflict.Outcome != "" {
-			return conflict, nil
-		}
-		if err := p.Cluster.Adopt(ctx, item); err != nil {
+		item, err := p.inspect(ctx, m)
+		if err != nil {
 			return health.Report{}, err
 		}
-		change = "Adopted"
-	case objects.Missing:
-		change = "Created"
-	case objects.Outdated:
-		delete(p.rivalries, item.ObjectRef) // The new manifest may have given way.
+		if task := in.Task(item); !task.Verb.IsChange() {
+			return p.do(ctx, task)
+		}
+	}
+	return health.Report{}, nil
+}
+
+// asLastApplied reports whether an object was last applied from a manifest. If that was with its
+// replica count left to an autoscaler, the manifest is changed to say so too.
+func asLastApplied(m *objects.Manifest, entry api.InventoryEntry) bool {
+	if m.Hash != entry.Hash && m.Kind == kinds.Deployment {
+		m.YieldReplicas()
+	}
+	return m.Hash == entry.Hash
+}
+
+// changes has the words in which the log and the metrics name each change.
+var changes = map[plan.Verb]string{plan.Create: "Created", plan.Update: "Updated", plan.Adopt: "Adopted"}
+
+// do carries out one task. It returns a report if the object is not as it should be.
+func (p *pass) do(ctx context.Context, task plan.Task) (health.Report, error) {
+	switch task.Verb {
+	case plan.Leave:
+		return p.contested(task.ObjectRef), nil
+	case plan.Blocked:
+		p.poll = true
+		return task.Obstacle, nil
+	case plan.BackOff:
+		p.next = queue.Soonest(p.next, task.Until)
+		return p.contested(task.ObjectRef), nil
+	case plan.Repair:
+		p.raiseAlarm(p.bar.Name, task.ObjectRef, p.now)
+	case plan.Adopt:
+		if err := p.Cluster.Adopt(ctx, task.Item); err != nil {
+			return health.Report{}, err
+		}
+	case plan.Create, plan.Update:
+		delete(p.rivalries, task.ObjectRef) // The new manifest may have given way.
 	}
 
-	drift, err := p.Cluster.Apply(ctx, item, p.bar.Spec.PodSecurity)
+	drift, err := p.Cluster.Apply(ctx, task.Item, p.bar.Spec.PodSecurity)
 	if err != nil {
 		return health.Report{}, err
 	}
-	p.inventory.Put(item.Entry)
+	p.inventory.Put(task.Entry)
 	if drift != nil {
-		p.repaired(ctx, item.ObjectRef, drift)
-	} else if change != "" {
+		p.repaired(ctx, task.ObjectRef, drift)
+	} else if task.Verb.IsChange() {
 		p.appliedAt = p.now
-		p.logChange(ctx, change, item.ObjectRef)
+		p.logChange(ctx, changes[task.Verb], task.ObjectRef)
 	}
-	return p.contested(item.ObjectRef), nil
+	return p.contested(task.ObjectRef), nil
 }
 
 func (p *pass) repaired(ctx context.Context, ref api.ObjectRef, drift *objects.Drift) {
 	p.status.Repairs++
 	p.status.LastRepair = &api.Repair{ObjectRef: ref, Time: metav1.NewTime(p.now.Truncate(time.Second)), Drift: text.Message(drift.String())}
 	p.logChange(ctx, "Repaired", ref, "drift", drift.String())
-	if drift.Deleted {
-		return
-	}
 	if p.rivalries == nil {
 		p.rivalries = map[api.ObjectRef]*rivalry{}
 	}
 	p.rivalries[ref] = p.rivalries[ref].after(drift.String(), p.now)
+}
+
+// repairAt returns the time before which an object is not repaired again.
+func (p *pass) repairAt(ref api.ObjectRef) time.Time {
+	if rival := p.rivalries[ref]; rival != nil {
+		return rival.retryAt()
+	}
+	return time.Time{}
 }
 
 // contested returns a report for as long as an object has a rival writer.
@@ -147,62 +173,21 @@ func (p *pass) contested(ref api.ObjectRef) health.Report {
 		return health.Report{}
 	}
 	p.next = queue.Soonest(p.next, rival.endsAt())
-	return health.Failed(api.ReasonRivalWriter, "%s keeps being undone (%s), so it is repaired less and less often: stop that writer, or take the field out of the Bar", ref, rival.drift)
+	return health.Failed(api.ReasonRivalWriter,
+		"%s keeps being undone (%s), so it is repaired less and less often: stop that writer, or take the field out of the Bar",
+		ref, rival.drift)
 }
 
-// yieldToAutoscalers gives up the count of a Deployment that an HPA targets, be it the Bar's own or not.
-func (p *pass) yieldToAutoscalers(ctx context.Context, manifests []*objects.Manifest) error {
-	main := manifests[mainIndex(manifests)]
-	if main.Kind != kinds.Deployment {
-		return nil
-	}
-	var autoscalers autoscalingv2.HorizontalPodAutoscalerList
-	if err := p.Cluster.Cache.List(ctx, &autoscalers, client.InNamespace(p.bar.Spec.Source.Namespace), client.MatchingFields{scaleTargetField: main.Name}); err != nil {
-		return fmt.Errorf("listing HorizontalPodAutoscalers: %w", err)
-	}
-	if len(autoscalers.Items) > 0 || slices.ContainsFunc(manifests, func(m *objects.Manifest) bool { return scaleTarget(m.Object) == main.Name }) {
-		main.YieldReplicas()
-	}
-	return nil
+func (p *pass) noteApplied(items []*objects.Item) {
+	pending := slices.DeleteFunc(slices.Clone(items), plan.Applied)
+	p.allApplied = len(pending) == 0
+	p.workloadsApplied = !slices.ContainsFunc(pending, func(item *objects.Item) bool { return kinds.IsWorkload(item.Kind) })
 }
 
-// prune deletes what an earlier spec asked for and this one does not. What pods use stays until
-// the workload is rolled out and the last of them is gone.
-func (p *pass) prune(ctx context.Context, manifests []*objects.Manifest, main kinds.Object, rolledOut bool) error {
-	var pods []corev1.Pod
-	for _, ref := range p.inventory.Without(manifests) {
-		if ref.Kind == kinds.ConfigMap || ref.Kind == kinds.ServiceAccount {
-			if !rolledOut {
-				continue
-			}
-			var err error
-			if pods == nil {
-				if pods, err = p.listPods(ctx, main); err != nil {
-					return err
-				}
-			}
-			if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return needs(&pod, ref) }) {
-				p.poll = true
-				continue
-			}
-		}
-		deleted, err := p.Cluster.Remove(ctx, p.bar.Spec.Source, ref)
-		if err != nil {
-			return err
-		}
-		if p.inventory.Drop(ref); deleted {
-			p.logChange(ctx, "Deleted", ref)
-		}
+func liveObjects(items []*objects.Item) []kinds.Object {
+	live := make([]kinds.Object, len(items))
+	for i, item := range items {
+		live[i] = item.Live
 	}
-	return nil
-}
-
-func needs(pod *corev1.Pod, ref api.ObjectRef) bool {
-	switch {
-	case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
-		return false
-	case ref.Kind == kinds.ServiceAccount:
-		return pod.Spec.ServiceAccountName == ref.Name
-	}
-	return slices.ContainsFunc(kinds.ConfigMapRefs(&pod.Spec), func(name *string) bool { return *name == ref.Name })
+	return live
 }

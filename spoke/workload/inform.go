@@ -32,9 +32,9 @@ type comparison struct {
 func (p *pass) inform(ctx context.Context, manifests []*objects.Manifest) (health.Report, error) {
 	p.poll = true
 	var findings []finding
-	var main kinds.Object
+	var existing []kinds.Object
 	comparisons := map[api.ObjectRef]comparison{}
-	for i, m := range manifests {
+	for _, m := range manifests {
 		live, err := p.Cluster.Read(ctx, m)
 		if err != nil {
 			return failure(err), err
@@ -43,9 +43,7 @@ func (p *pass) inform(ctx context.Context, manifests []*objects.Manifest) (healt
 			findings = append(findings, finding{Difference: api.Difference{ObjectRef: m.ObjectRef, Missing: true}})
 			continue
 		}
-		if i == mainIndex(manifests) {
-			main = live
-		}
+		existing = append(existing, live)
 		c := p.comparisons[m.ObjectRef]
 		if c.hash != m.Hash || c.resourceVersion != live.GetResourceVersion() {
 			c = comparison{hash: m.Hash, resourceVersion: live.GetResourceVersion()}
@@ -59,7 +57,7 @@ func (p *pass) inform(ctx context.Context, manifests []*objects.Manifest) (healt
 	}
 	p.comparisons = comparisons
 	if len(findings) == 0 {
-		return p.observe(ctx, main)
+		return p.observe(ctx, existing)
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return a.rank() - b.rank() })
 	for _, f := range findings[:min(len(findings), maxDifferences)] {
@@ -91,7 +89,7 @@ func newFinding(m *objects.Manifest, c objects.Comparison) finding {
 	// The paths that restart pods come first, for the same reason.
 	var template, rest []string
 	for _, path := range c.Fields {
-		if path = text.Clip(path, maxPath); kinds.IsWorkload(m.Kind) && strings.HasPrefix(path, "spec.template.") {
+		if path = text.Clip(path, maxPath); kinds.TraitsOf(m.Kind).Change == kinds.ReplacesPods && strings.HasPrefix(path, "spec.template.") {
 			template = append(template, path)
 		} else {
 			rest = append(rest, path)

@@ -10,43 +10,51 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/spoke/health"
+	"github.com/barkeep-dev/barkeep/spoke/internal/plan"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
 const maxAddresses = 16
 
-// observe reports the health of a work's main object. Pods are not cached, so that the agent's size
-// does not depend on its cluster's; they are read only while a workload's status needs explaining.
-func (p *pass) observe(ctx context.Context, main kinds.Object) (health.Report, error) {
-	var judge func(*health.Evidence) health.Report
-	switch main := main.(type) {
-	case *appsv1.Deployment:
-		judge = func(e *health.Evidence) health.Report { return health.Deployment(main, e) }
-	case *appsv1.DaemonSet:
-		judge = func(e *health.Evidence) health.Report { return health.DaemonSet(main, e) }
-	case *networkingv1.Ingress:
-		for _, lb := range main.Status.LoadBalancer.Ingress {
-			if address := cmp.Or(lb.IP, lb.Hostname); address != "" && len(p.status.Addresses) < maxAddresses {
-				p.status.Addresses = append(p.status.Addresses, address)
+// observe reports the health of a work's objects, each by the trait of its kind.
+func (p *pass) observe(ctx context.Context, live []kinds.Object) (health.Report, error) {
+	var reports []health.Report
+	for _, obj := range live {
+		switch kinds.Of(obj).Health {
+		case kinds.HasPods:
+			report, err := p.observePods(ctx, obj)
+			if err != nil {
+				return report, err
 			}
+			reports = append(reports, report)
+		case kinds.HasAddresses:
+			p.status.Addresses = append(p.status.Addresses, kinds.Addresses(obj)...)
+		case kinds.Exists:
 		}
-		return health.Healthy("applied"), nil
-	default:
-		return health.Healthy("applied"), nil
 	}
+	p.status.Addresses = p.status.Addresses[:min(len(p.status.Addresses), maxAddresses)]
+	report := plan.Verdict(reports)
+	if report.Outcome == api.OutcomeHealthy {
+		p.healthyAt = p.now
+	}
+	return report, nil
+}
 
+// observePods reports a workload's health. Pods are not cached, so that the agent's size does not
+// depend on its cluster's; they are read only while a workload's status needs explaining.
+func (p *pass) observePods(ctx context.Context, workload kinds.Object) (health.Report, error) {
+	judge := func(e *health.Evidence) health.Report { return health.Workload(workload, e) }
 	report := judge(nil)
 	p.poll = p.poll || report.Incomplete
 	if report.Incomplete && p.now.Sub(p.appliedAt) >= minPoll {
 		var errs []error
-		evidence, err := p.gatherEvidence(ctx, main, &errs)
+		evidence, err := p.gatherEvidence(ctx, workload, &errs)
 		if err != nil {
 			return report, err
 		}
@@ -55,9 +63,6 @@ func (p *pass) observe(ctx context.Context, main kinds.Object) (health.Report, e
 			return report, err
 		}
 		report = explained
-	}
-	if report.Outcome == api.OutcomeHealthy {
-		p.healthyAt = p.now
 	}
 	return report, nil
 }

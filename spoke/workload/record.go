@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -62,7 +63,10 @@ func (p *pass) record(ctx context.Context, report health.Report) error {
 	}
 	p.unstored.inventory = p.inventory
 	updated := p.bar.DeepCopy()
-	updated.Status = api.AppliedBarStatus{WorkStatus: status, Inventory: p.inventory}
+	updated.Status.WorkStatus, updated.Status.Inventory, updated.Status.AppliedRevision = status, p.inventory, p.appliedRevision()
+	if p.allApplied {
+		updated.Status.PreviousManifests = nil
+	}
 	// What has to be polled will not be overtaken soon.
 	if due := p.unstored.since.Add(storeDelay); !p.poll && p.now.Before(due) && canWait(&updated.Status, before) {
 		p.next = queue.Soonest(p.next, due)
@@ -87,10 +91,25 @@ func (p *pass) statusOf(report health.Report) api.WorkStatus {
 	if sameVerdict(&status, before) && status.Outcome == api.OutcomeFailed && strings.HasPrefix(before.Message, status.Message+": ") {
 		status.Message = before.Message // The cause is only visible now and then.
 	}
+	if running := p.appliedRevision(); running != spec.Revision {
+		status.RunningRevision = running
+	}
 	if spec.RemediationAction != api.Inform && (status.Outcome == api.OutcomeHealthy || before.SettledRevision == spec.Revision) {
 		status.SettledRevision = spec.Revision
 	}
 	return status
+}
+
+// appliedRevision returns the revision that the workloads were last applied from, if that is known.
+// Release 0.1 recorded only one that had been healthy.
+func (p *pass) appliedRevision() string {
+	switch {
+	case p.bar.Spec.RemediationAction == api.Inform:
+		return ""
+	case p.workloadsApplied:
+		return p.bar.Spec.Revision
+	}
+	return cmp.Or(p.bar.Status.AppliedRevision, p.bar.Status.SettledRevision)
 }
 
 func sameVerdict(a, b *api.WorkStatus) bool {

@@ -10,7 +10,7 @@ const (
 	maxBackoff = 5 * time.Minute
 )
 
-// rivalry is a run of edits to one object, each soon after the last was repaired. nil is none.
+// rivalry is a run of edits or deletions of one object, each soon after the last was repaired. nil is none.
 type rivalry struct {
 	// counts has how often each drift was repaired, and repairs the greatest of them.
 	counts  map[string]int

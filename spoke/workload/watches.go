@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -69,7 +68,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, wor
 		}))).
 		WatchesRawSource(source.Func(r.onResume))
 	for _, kind := range kinds.All {
-		b = b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.concerned))
+		b = b.Watches(kind.New(), r.onEvent(kind.Kind))
 	}
 	return b.Complete(r)
 }

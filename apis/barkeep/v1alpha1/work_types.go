@@ -224,7 +224,7 @@ type WorkStatus struct {
 	// +optional
 	SettledRevision string `json:"settledRevision,omitempty"`
 
-	// runningRevision is the revision that was last applied in full, while that is not the spec's.
+	// runningRevision is the revision that the cluster's workload is on, while that is not the spec's.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	RunningRevision string `json:"runningRevision,omitempty"`
@@ -346,10 +346,17 @@ type Repair struct {
 type AppliedBarStatus struct {
 	WorkStatus `json:",inline"`
 
-	// appliedRevision is the revision that was last applied in full.
+	// appliedRevision is the revision that the workload was last applied from.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	AppliedRevision string `json:"appliedRevision,omitempty"`
+
+	// previousManifests are earlier manifests of objects whose change may have to wait for what it
+	// needs. Until then they are repaired from these.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	PreviousManifests []Manifest `json:"previousManifests,omitempty"`
 
 	// inventory lists the objects that the agent has created or may have. Nothing is ever removed
 	// but these and the objects in the manifests.

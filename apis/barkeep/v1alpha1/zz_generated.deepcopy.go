@@ -90,6 +90,13 @@ func (in *AppliedBarList) DeepCopyObject() runtime.Object {
 func (in *AppliedBarStatus) DeepCopyInto(out *AppliedBarStatus) {
 	*out = *in
 	in.WorkStatus.DeepCopyInto(&out.WorkStatus)
+	if in.PreviousManifests != nil {
+		in, out := &in.PreviousManifests, &out.PreviousManifests
+		*out = make([]Manifest, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	if in.Inventory != nil {
 		in, out := &in.Inventory, &out.Inventory
 		*out = make([]InventoryEntry, len(*in))

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"fmt"
+	"slices"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/summary"
@@ -13,6 +14,8 @@ import (
 type check struct {
 	name string
 	hold func(*Plan, *Slot, Intent) Hold
+	// skips is true if a rollout goes on without a cluster that this holds.
+	skips bool
 }
 
 // The checks that status counts or words in its own way.
@@ -24,24 +27,29 @@ const (
 
 // sendChecks apply to every send, staged or not. The first that holds it is the one that status shows.
 var sendChecks = []check{
-	{"renders", renders},
-	{"stalled", stalled},
-	{CheckSuspended, suspended},
-	{"addon-leaving", addonLeaving},
-	{"agent-can-read", agentCanRead},
-	{"heard-from", heardFrom},
-	{CheckTurn, turn},
+	{name: "renders", hold: renders, skips: true},
+	{name: "stalled", hold: stalled},
+	{name: CheckSuspended, hold: suspended},
+	{name: "addon-leaving", hold: addonLeaving, skips: true},
+	{name: "agent-can-read", hold: agentCanRead, skips: true},
+	{name: "heard-from", hold: heardFrom, skips: true},
+	{name: CheckTurn, hold: turn},
 }
 
 // removalChecks apply to every removal from a cluster that is not selected.
 var removalChecks = []check{
-	{"order-is-current", orderIsCurrent},
-	{"selection-complete", selectionComplete},
-	{"reachable", reachable},
-	{CheckMaxRemovals, maxRemovals},
-	{"spec-in-force", specInForce},
-	{"replacement-healthy", replacementHealthy},
-	{"removal-delay", removalDelay},
+	{name: "order-is-current", hold: orderIsCurrent},
+	{name: "selection-complete", hold: selectionComplete},
+	{name: "reachable", hold: reachable},
+	{name: CheckMaxRemovals, hold: maxRemovals},
+	{name: "spec-in-force", hold: specInForce},
+	{name: "replacement-healthy", hold: replacementHealthy},
+	{name: "removal-delay", hold: removalDelay},
+}
+
+// skipped reports whether a rollout must go on without a cluster, because a check would hold its send.
+func (p *Plan) skipped(s *Slot, intent Intent) bool {
+	return slices.ContainsFunc(sendChecks, func(c check) bool { return c.skips && c.hold(p, s, intent).Reason != "" })
 }
 
 // firstHold returns what holds a change, or the zero Hold.
@@ -109,7 +117,7 @@ func agentCanRead(_ *Plan, s *Slot, intent Intent) Hold {
 // A rollback does wait there, and so does a change that replaces one which the agent has not seen.
 func heardFrom(_ *Plan, s *Slot, intent Intent) Hold {
 	changesPods := intent.Why == Advance || intent.Why == Resend || intent.Why == Scale
-	if changesPods && !s.Connected && summary.Report(s.Has) != nil {
+	if changesPods && !s.Connected && s.holdsBar() && summary.Report(s.Has) != nil {
 		return waiting("a change waits until the cluster is heard from")
 	}
 	return Hold{}

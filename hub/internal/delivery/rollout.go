@@ -8,7 +8,6 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
-	"github.com/barkeep-dev/barkeep/internal/features"
 )
 
 // decide takes in the Bar's edits and requests, and asks the rollout whose turn it is.
@@ -76,8 +75,8 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 	if !next.usable() {
 		return c
 	}
-	readable := len(features.Missing(&next.Spec, s.Features)) == 0
-	c.Available = s.Standing == Target && s.Connected && readable && row.Reason != api.ReasonPaused
+	send := Intent{Why: Advance, Revision: state.Revision, Rendering: next}
+	c.Available = s.Standing == Target && s.Connected && row.Reason != api.ReasonPaused && !p.skipped(s, send)
 	c.Expected = s.Standing == Target && row.Reason == api.ReasonAwaitingHeartbeat
 	if p.Bar.Spec.Rollout != nil {
 		p.describeChange(&c, s, state, next)
