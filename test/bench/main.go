@@ -97,8 +97,8 @@ func (o *options) complete(measures, sizes []string) error {
 			return fmt.Errorf("there is no measure %q: use %s, %s or any of %v", name, realGroup, scaleGroup, known)
 		}
 	}
-	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated, o.scaleRuns, o.starveRuns, o.tenantRuns) < 1 ||
-		min(o.deadline, o.driftDeadline, o.idle) <= 0 {
+	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated) < 1 ||
+		min(o.scaleRuns, o.starveRuns, o.tenantRuns) < 1 || min(o.deadline, o.driftDeadline, o.idle) <= 0 {
 		return errors.New("every count and duration must be above zero: to leave a measure out, name the others")
 	}
 	var previous size

@@ -27,7 +27,8 @@ const simulated = "The hub's API server, etcd and the contenders' hub controller
 	"one process answers each new spec of a BarWork or ManifestWork at once with one status write, and renews Barkeep's Leases every 30 s. " +
 	"It holds one watch per kind, where real agents hold one each and a connection. Nothing is applied anywhere. " +
 	"OCM's registration, addon and placement controllers do not run; its real work agent would write more often. " +
-	"Barkeep is stopped for the turns of the floor and the peer. CPU time and memory are the leading hub controller's. A name ends in CLUSTERSxBARS."
+	"Barkeep is stopped for the turns of the floor and the peer. " +
+	"CPU time and memory are the leading hub controller's. A name ends in CLUSTERSxBARS."
 
 // scaleFleet is a hub whose simulated fleet grows.
 type scaleFleet struct {
