@@ -6733,6 +6733,10 @@ objects:
                               manages. Only kind and name are set unless it is known
                               to have been applied.
                             properties:
+                              altered:
+                                description: altered is true if admission made those
+                                  values differ from the manifest's.
+                                type: boolean
                               fieldsHash:
                                 description: fieldsHash is a digest of the set of
                                   fields that Barkeep owned after the last apply.
@@ -6740,7 +6744,7 @@ objects:
                                 type: string
                               generation:
                                 description: generation is the object's generation
-                                  after the last apply.
+                                  after the last apply, or the last change to standing.
                                 format: int64
                                 type: integer
                               hash:
@@ -6756,8 +6760,25 @@ objects:
                                 description: name is the object's name.
                                 maxLength: 253
                                 type: string
+                              shapeHash:
+                                description: shapeHash is a digest of the parts of
+                                  the manifest from which the API server may derive
+                                  values.
+                                maxLength: 64
+                                type: string
+                              standing:
+                                description: standing holds a short digest of each
+                                  field that others had added while the object was
+                                  in sync.
+                                maxLength: 256
+                                type: string
                               uid:
                                 description: uid is the object's UID.
+                                maxLength: 64
+                                type: string
+                              valuesHash:
+                                description: valuesHash is a digest of the values
+                                  that those fields had.
                                 maxLength: 64
                                 type: string
                             required:

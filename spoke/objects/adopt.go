@@ -15,10 +15,12 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
-// spared stay with their owners in an adoption: dropping them would scale or restart the pods.
+// spared stay with their owners: dropping them would scale or restart the pods, or cut a clean-up short.
 var spared = fieldpath.NewSet(
 	replicasPath,
 	fieldpath.MakePathOrDie("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"),
+	fieldpath.MakePathOrDie("metadata", "annotations", "deployment.kubernetes.io/revision"),
+	fieldpath.MakePathOrDie("metadata", "finalizers"),
 )
 
 var statusField = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
@@ -27,14 +29,17 @@ var statusField = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
 func (i *Item) Obstacle(policy api.ConflictPolicy) string {
 	labels, owners := i.Live.GetLabels(), i.Live.GetOwnerReferences()
 	switch {
-	case labels[api.LabelBar] != "":
-		return fmt.Sprintf("%s belongs to Bar %s: rename one, or remove its label %s if that Bar is gone", i.ObjectRef, labels[api.LabelBar], api.LabelBar)
+	case labels[api.LabelBar] != "" && !i.released:
+		return fmt.Sprintf("%s belongs to Bar %s: rename one", i.ObjectRef, labels[api.LabelBar])
 	case labels[api.LabelIngress] != "":
 		return fmt.Sprintf("%s belongs to the hub's Ingress %s: rename one", i.ObjectRef, labels[api.LabelIngress])
 	case len(owners) > 0:
 		return fmt.Sprintf("%s is owned by %s/%s, so it is never adopted: use another name", i.ObjectRef, owners[0].Kind, owners[0].Name)
 	case i.source.Kind == api.SourceIngress:
 		return fmt.Sprintf("%s exists and is not Barkeep's: delete it, or rename the hub's Ingress", i.ObjectRef)
+	case policy != api.ConflictAdopt && i.released:
+		return fmt.Sprintf("%s was left by Bar %s: set conflictPolicy: Adopt to take it over, or use another name",
+			i.ObjectRef, labels[api.LabelBar])
 	case policy != api.ConflictAdopt:
 		return fmt.Sprintf("%s exists and is not Barkeep's: set conflictPolicy: Adopt to take it over, or use another name", i.ObjectRef)
 	case !equality.Semantic.DeepEqual(kinds.Selector(i.Object), kinds.Selector(i.Live)):
@@ -60,6 +65,9 @@ func (c *Cluster) Adopt(ctx context.Context, item *Item) error {
 
 // setOwners stores a copy of an item's object that differs only in its managedFields.
 func (c *Cluster) setOwners(ctx context.Context, item *Item, updated kinds.Object) error {
+	if ownFields(updated).Equals(ownFields(item.Live)) && othersFields(updated).Equals(othersFields(item.Live)) {
+		return nil
+	}
 	if err := c.Client.Patch(ctx, updated, client.MergeFromWithOptions(item.Live, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("taking over fields of %s: %w", item.ObjectRef, err)
 	}
@@ -67,21 +75,25 @@ func (c *Cluster) setOwners(ctx context.Context, item *Item, updated kinds.Objec
 	return nil
 }
 
-// adopt returns a copy of live in which the authors' fields are Barkeep's.
+// adopt returns a copy of live in which the authors' fields, and what was derived from them, are Barkeep's.
 func adopt(m *Manifest, live kinds.Object) (kinds.Object, error) {
 	merged, err := m.merge(live)
 	if err != nil {
 		return nil, err
 	}
-	adopted := live.DeepCopyObject().(kinds.Object)
 	taken, entries, err := takeOver(live, merged)
-	if err != nil || taken.Empty() {
-		return adopted, err
+	if err != nil {
+		return nil, err
 	}
-	ours := OwnEntry(merged)[0]
-	err = setFields(&ours, taken.Union(fieldsOf(OwnEntry(live)...)))
-	adopted.SetManagedFields(append(entries, ours))
-	return adopted, err
+	adopted := live.DeepCopyObject().(kinds.Object)
+	if !taken.Empty() {
+		ours := OwnEntry(merged)[0]
+		if err := setFields(&ours, taken.Union(ownFields(live))); err != nil {
+			return nil, err
+		}
+		adopted.SetManagedFields(append(entries, ours))
+	}
+	return m.claimDerived(adopted)
 }
 
 // takeOver returns the fields that adoption takes, and the others' entries without them. merged is
@@ -89,7 +101,7 @@ func adopt(m *Manifest, live kinds.Object) (kinds.Object, error) {
 // one that only adds its own, such as an injector or a controller, keeps what it has.
 func takeOver(live, merged kinds.Object) (*fieldpath.Set, []metav1.ManagedFieldsEntry, error) {
 	declared := fieldpath.NewSet()
-	for path := range fieldsOf(OwnEntry(merged)...).Leaves().Difference(spared).All() {
+	for path := range ownFields(merged).Leaves().Difference(spared).All() {
 		// Whoever adds to a list item co-owns its key.
 		if n := len(path); n < 2 || path[n-2].Key == nil || *cmp.Or(path[n-1].FieldName, new("")) != "name" {
 			declared.Insert(path.Copy())
@@ -104,7 +116,9 @@ func takeOver(live, merged kinds.Object) (*fieldpath.Set, []metav1.ManagedFields
 	for _, entry := range slices.DeleteFunc(slices.Clone(entries), isOurs) {
 		fields := fieldsOf(entry)
 		if entry.Subresource == "" && !fields.Intersection(declared).Empty() {
-			taken, fields = taken.Union(fields.RecursiveDifference(statusField).Difference(spared)), fields.Intersection(spared)
+			unspared := fields.RecursiveDifference(spared)
+			taken = taken.Union(unspared.RecursiveDifference(statusField))
+			fields = fields.Difference(unspared)
 			if err := setFields(&entry, fields); err != nil {
 				return nil, nil, err
 			}

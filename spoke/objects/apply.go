@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,7 +19,7 @@ const applyPatch = types.ApplyPatchType
 
 // Cluster is the cluster that an agent looks after.
 type Cluster struct {
-	// Cache holds the objects with Barkeep's labels. A miss in it proves nothing.
+	// Cache holds the objects with Barkeep's labels, after Trim. A miss in it proves nothing.
 	Cache client.Reader
 	// Client reads from the API server, and writes as api.FieldManager.
 	Client client.Client
@@ -38,7 +38,8 @@ const (
 	Missing
 	// Outdated is Barkeep's, and was last applied from another manifest or is not known to be from this one.
 	Outdated
-	// Drifted was last applied from this manifest, and has been touched since.
+	// Drifted was last applied from this manifest, and has been touched since. Under the drift policy
+	// Exact, to add a field is to touch it.
 	Drifted
 	// Foreign has the manifest's name, but is not this work's.
 	Foreign
@@ -52,24 +53,85 @@ type Item struct {
 	State State
 	// Live is the object, or nil if it is Missing. If it came from the cache it has no pod template.
 	Live kinds.Object
-	// Entry is the object's place in the inventory.
+	// Entry is the object's place in the inventory. Inspect may bring it up to date, and Apply does.
 	Entry api.InventoryEntry
+
+	// mutated is true if the drift is values that admission changed, and released if the object has
+	// the label of another Bar that no longer holds it.
+	mutated, released bool
 }
 
 // Inspect finds out how an object stands. An object in sync costs no request.
 func (c *Cluster) Inspect(ctx context.Context, m *Manifest, entry api.InventoryEntry) (*Item, error) {
 	entry.ObjectRef = m.ObjectRef
 	item := &Item{Manifest: m, Entry: entry, Live: m.empty()}
-	if c.Cache.Get(ctx, m.key(), item.Live) == nil && item.Live.GetUID() == entry.UID && item.Live.GetGeneration() >= entry.Generation {
-		item.State = item.classify()
-		if item.State == InSync || item.State == Outdated && (!m.yieldsReplicas || !ownsReplicas(item.Live)) {
-			return item, nil
+	if !c.inspectCached(ctx, item) {
+		if err := c.inspectLive(ctx, item); err != nil {
+			return item, err
 		}
 	}
-	var err error
-	item.Live, err = c.get(ctx, m.source, m.ObjectRef)
+	if item.State == InSync {
+		item.completeEntry()
+	}
+	return item, nil
+}
+
+// inspectCached reports whether the cache tells enough.
+func (c *Cluster) inspectCached(ctx context.Context, item *Item) bool {
+	live := item.Live
+	if c.Cache.Get(ctx, item.key(), live) != nil || live.GetUID() != item.Entry.UID || live.GetGeneration() < item.Entry.Generation {
+		return false
+	}
 	item.State = item.classify()
-	return item, err
+	if item.State == Outdated {
+		return labelled(live, item.source) && (!item.yieldsReplicas || !ownsReplicas(live))
+	}
+	return item.State == InSync
+}
+
+func (c *Cluster) inspectLive(ctx context.Context, item *Item) (err error) {
+	item.Live, err = c.get(ctx, item.source, item.ObjectRef)
+	item.State = item.classify()
+	if err != nil {
+		return err
+	}
+	if item.State == Drifted && !item.touched() && !item.hasExcess() {
+		// Only values differ. If the dry run fails, the apply that follows reports why.
+		item.mutated = c.Recheck(ctx, item) != nil || item.mutated
+	}
+	return c.checkOtherBar(ctx, item)
+}
+
+// completeEntry records what is to be known of an object in sync. An entry from release 0.1 has no
+// digests, and takes the object as it is.
+func (i *Item) completeEntry() {
+	if i.Entry.ValuesHash == "" {
+		i.Entry.ValuesHash, i.Entry.ShapeHash = valuesHash(i.Live), i.shapeHash()
+	}
+	if standing := standingRecord(additionsTo(i.Live)); standing != i.Entry.Standing {
+		i.Entry.Standing, i.Entry.Generation = standing, i.Live.GetGeneration()
+	}
+}
+
+// readWhole replaces an object from the cache, which lacks most of its fields.
+func (c *Cluster) readWhole(ctx context.Context, item *Item) error {
+	if !isTrimmed(item.Live) {
+		return nil
+	}
+	live, err := c.Read(ctx, item.Manifest)
+	if err != nil {
+		return err
+	}
+	if live == nil || live.GetUID() != item.Live.GetUID() {
+		return item.raced("it has just been deleted")
+	}
+	item.Live = live
+	return nil
+}
+
+// raced returns an error that asks for another look at an object.
+func (m *Manifest) raced(cause string) error {
+	return apierrors.NewConflict(schema.GroupResource{Resource: m.Kind}, m.Name, errors.New(cause))
 }
 
 // get returns an object from the API server, or nil if there is none.
@@ -96,42 +158,96 @@ func (i *Item) classify() State {
 		return Terminating
 	case i.Entry.Hash != i.Hash:
 		return Outdated
-	case live.GetUID() != i.Entry.UID || live.GetAnnotations()[api.AnnotationHash] != i.Hash || fieldsHash(live) != i.Entry.FieldsHash:
+	case i.touched() || i.hasExcess() || i.Entry.ValuesHash != "" && valuesHash(live) != i.Entry.ValuesHash:
 		return Drifted
 	}
 	return InSync
 }
 
+// touched reports whether someone has taken or removed a field of Barkeep's since the last apply.
+func (i *Item) touched() bool {
+	return i.Live.GetUID() != i.Entry.UID || i.Live.GetAnnotations()[api.AnnotationHash] != i.Entry.Hash ||
+		fieldsHash(i.Live) != i.Entry.FieldsHash
+}
+
 // Apply brings an object that is Missing or Barkeep's to its manifest, and updates the item.
 // It returns what drift that undid, if any.
 func (c *Cluster) Apply(ctx context.Context, item *Item, podSecurity string) (*Drift, error) {
-	before := item.Live
-	if err := c.leaveRollingUpdate(ctx, item); err != nil {
-		return nil, err
-	}
-	after, err := c.apply(ctx, item.Manifest, item.Live)
-	if before == nil && apierrors.IsNotFound(err) {
-		if err = c.createNamespace(ctx, item.source.Namespace, podSecurity); err == nil {
-			after, err = c.apply(ctx, item.Manifest, nil)
-		}
-	}
-	if before != nil && apierrors.IsInvalid(err) {
-		after, err = c.applyOverClash(ctx, item, err)
+	var after kinds.Object
+	var drift *Drift
+	var err error
+	if item.Live == nil {
+		after, err = c.create(ctx, item.Manifest, podSecurity)
+	} else {
+		after, drift, err = c.update(ctx, item)
 	}
 	if err != nil {
 		return nil, err
 	}
-
-	var drift *Drift
-	switch {
-	case item.State == Missing && item.Entry.UID != "":
+	if item.State == Missing && item.Entry.UID != "" {
 		drift = &Drift{Deleted: true}
-	case item.State == Drifted:
-		drift = driftBetween(before, after)
 	}
-	item.State, item.Live = InSync, after
-	item.Entry = api.InventoryEntry{ObjectRef: item.ObjectRef, UID: after.GetUID(), Generation: after.GetGeneration(), Hash: item.Hash, FieldsHash: fieldsHash(after)}
+	item.State, item.Live, item.mutated = InSync, after, false
+	item.Entry = api.InventoryEntry{
+		ObjectRef: item.ObjectRef, UID: after.GetUID(), Generation: after.GetGeneration(),
+		Hash: item.Hash, FieldsHash: fieldsHash(after), Altered: item.alterations(after) > 0,
+	}
+	item.completeEntry()
 	return drift, nil
+}
+
+func (c *Cluster) create(ctx context.Context, m *Manifest, podSecurity string) (kinds.Object, error) {
+	created, err := c.apply(ctx, m, nil)
+	if !apierrors.IsNotFound(err) {
+		return created, err
+	}
+	if err := c.createNamespace(ctx, m.source.Namespace, podSecurity); err != nil {
+		return nil, err
+	}
+	return c.apply(ctx, m, nil)
+}
+
+// update applies a manifest to an object that exists, and returns the result and the drift that it undid.
+func (c *Cluster) update(ctx context.Context, item *Item) (kinds.Object, *Drift, error) {
+	before := item.Live
+	evicted, err := c.prepare(ctx, item)
+	if err != nil {
+		return nil, nil, err
+	}
+	after, err := c.apply(ctx, item.Manifest, item.Live)
+	switch {
+	case item.needsReplacing(err):
+		after, err = c.replace(ctx, item)
+	case apierrors.IsInvalid(err):
+		after, err = c.applyOverClash(ctx, item, err)
+	}
+	if err == nil {
+		after, err = c.restoreDefaultClass(ctx, item.Manifest, before, after)
+	}
+	if err != nil || item.State != Drifted {
+		return after, nil, err
+	}
+	return after, driftBetween(before, after, evicted), nil
+}
+
+// prepare makes Barkeep the owner of what the apply must remove, and returns the additions among that.
+func (c *Cluster) prepare(ctx context.Context, item *Item) ([]addition, error) {
+	if !item.mayReclaim() {
+		return nil, nil
+	}
+	if err := c.readWhole(ctx, item); err != nil {
+		return nil, err
+	}
+	if item.reshaped() || item.replaced() {
+		if err := item.checkHeadless(item.Live); err != nil {
+			return nil, fmt.Errorf("applying %s: %w", item.ObjectRef, err)
+		}
+	}
+	reclaimed, evicted, err := item.reclaim()
+	if err != nil {
+		return nil, err
+	}
+	return evicted, c.setOwners(ctx, item, reclaimed)
 }
 
 // apply forces only an object that was seen and checked, so a create never overwrites a rival's.
@@ -148,27 +264,6 @@ func (c *Cluster) apply(ctx context.Context, m *Manifest, live kinds.Object, opt
 		return nil, fmt.Errorf("applying %s: %w", m.ObjectRef, err)
 	}
 	return obj, nil
-}
-
-// leaveRollingUpdate prepares a Deployment for the Recreate strategy. Its rollingUpdate was
-// defaulted, so no apply can remove it, and the API server refuses to have both.
-func (c *Cluster) leaveRollingUpdate(ctx context.Context, item *Item) error {
-	if !switchesToRecreate(item.Manifest, item.Live) {
-		return nil
-	}
-	live := item.Live.(*appsv1.Deployment)
-	updated := live.DeepCopy()
-	updated.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
-	if err := c.Client.Patch(ctx, updated, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("changing the strategy of %s: %w", item.ObjectRef, err)
-	}
-	item.Live = updated
-	return nil
-}
-
-func switchesToRecreate(m *Manifest, live kinds.Object) bool {
-	have, ok := live.(*appsv1.Deployment)
-	return ok && have.Spec.Strategy.RollingUpdate != nil && m.Object.(*appsv1.Deployment).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
 }
 
 // Remove deletes an object if it still carries the source's label, and reports whether it did.

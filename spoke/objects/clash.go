@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/barkeep-dev/barkeep/internal/kinds"
@@ -20,11 +19,9 @@ var containers = fieldpath.MakePathOrDie("spec", "template", "spec", "containers
 // applyOverClash applies a manifest that was refused, if such a field was the cause. Otherwise it
 // returns the refusal.
 func (c *Cluster) applyOverClash(ctx context.Context, item *Item, refusal error) (kinds.Object, error) {
-	live, err := c.Read(ctx, item.Manifest) // One from the cache has only Barkeep's fields.
-	if err != nil || live == nil || live.GetUID() != item.Live.GetUID() {
-		return nil, cmp.Or(err, refusal)
+	if err := c.readWhole(ctx, item); err != nil {
+		return nil, err
 	}
-	item.Live = live
 	if displaced, err := c.displace(ctx, item); !displaced {
 		return nil, cmp.Or(err, refusal)
 	}
@@ -38,20 +35,19 @@ func (c *Cluster) displace(ctx context.Context, item *Item) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	lost := fieldsOf(OwnEntry(merged)...).Difference(fieldsOf(OwnEntry(item.Live)...))
-	var parents []fieldpath.Path
-	for path := range lost.All() {
-		for depth := 1; depth < len(path); depth++ {
-			parents = append(parents, path[:depth].Copy())
+	// A value that was derived from the other's field may be all that is in the way.
+	live, err := item.claimDerived(item.Live)
+	if err != nil {
+		return false, err
+	}
+	if !ownFields(live).Equals(ownFields(item.Live)) {
+		if settled, err := c.tryOwners(ctx, item, live); settled {
+			return err == nil, err
 		}
 	}
-	slices.SortStableFunc(parents, func(a, b fieldpath.Path) int { return len(b) - len(a) })
-
-	others := fieldsOf(slices.DeleteFunc(slices.Clone(item.Live.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
-		return isOurs(entry) || entry.Subresource != ""
-	})...).Difference(spared)
+	others := othersFields(live).RecursiveDifference(spared)
 	taken := fieldpath.NewSet()
-	for _, parent := range parents {
+	for _, parent := range parentsOfChanges(item.Live, merged) {
 		if len(parent) <= len(containers) && kinds.IsWorkload(item.Kind) {
 			break // That would take sidecars too.
 		}
@@ -60,35 +56,36 @@ func (c *Cluster) displace(ctx context.Context, item *Item) (bool, error) {
 			continue
 		}
 		taken = taken.Union(beside)
-		candidate, err := transfer(item.Live, OwnEntry(merged)[0], taken)
-		if err == nil {
-			_, err = c.tryOut(ctx, item.Manifest, candidate)
+		candidate, err := item.transfer(live, taken)
+		if err != nil {
+			return false, err
 		}
-		if !apierrors.IsInvalid(err) {
-			if err == nil {
-				err = c.setOwners(ctx, item, candidate)
-			}
+		if settled, err := c.tryOwners(ctx, item, candidate); settled {
 			return err == nil, err
 		}
 	}
 	return false, nil
 }
 
-// transfer returns a copy of live in which some fields are Barkeep's alone. ours is its entry.
-func transfer(live kinds.Object, ours metav1.ManagedFieldsEntry, taken *fieldpath.Set) (kinds.Object, error) {
-	if err := setFields(&ours, taken.Union(fieldsOf(OwnEntry(live)...))); err != nil {
-		return nil, err
+// tryOwners stores a candidate's managedFields if the apply would then be valid. It is not settled
+// if the apply would still be refused.
+func (c *Cluster) tryOwners(ctx context.Context, item *Item, candidate kinds.Object) (settled bool, err error) {
+	if _, err := c.tryOut(ctx, item.Manifest, candidate); err != nil {
+		return !apierrors.IsInvalid(err), err
 	}
-	entries := []metav1.ManagedFieldsEntry{ours}
-	for _, entry := range live.GetManagedFields() {
-		if rest := fieldsOf(entry).Difference(taken); !isOurs(entry) && !rest.Empty() {
-			if err := setFields(&entry, rest); err != nil {
-				return nil, err
-			}
-			entries = append(entries, entry)
+	return true, c.setOwners(ctx, item, candidate)
+}
+
+// parentsOfChanges returns the paths above the fields that an apply takes or changes, the longest first.
+func parentsOfChanges(live, merged kinds.Object) []fieldpath.Path {
+	declared := ownFields(merged)
+	changes := declared.Difference(ownFields(live)).Union(differing(declared.Leaves(), content(live), content(merged)))
+	var parents []fieldpath.Path
+	for path := range changes.All() {
+		for depth := 1; depth < len(path) && !inMetadata(path); depth++ {
+			parents = append(parents, path[:depth].Copy())
 		}
 	}
-	copied := live.DeepCopyObject().(kinds.Object)
-	copied.SetManagedFields(entries)
-	return copied, nil
+	slices.SortStableFunc(parents, func(a, b fieldpath.Path) int { return len(b) - len(a) })
+	return parents
 }

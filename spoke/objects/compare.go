@@ -2,16 +2,12 @@ package objects
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/applyconfigurations"
@@ -28,6 +24,7 @@ var bookkeeping = sets.New(
 	"metadata.labels."+api.LabelBar,
 	"metadata.labels."+api.LabelIngress,
 	"metadata.annotations."+api.AnnotationHash,
+	"metadata.annotations."+annotationPullSecrets,
 	"metadata.annotations.kubectl.kubernetes.io/last-applied-configuration",
 )
 
@@ -46,31 +43,40 @@ type Comparison struct {
 
 // Compare asks the API server by dry run, so defaults and admission are accounted for.
 func (c *Cluster) Compare(ctx context.Context, m *Manifest, live kinds.Object) (Comparison, error) {
-	owned := live
+	item := &Item{Manifest: m, Live: live, State: Outdated}
+	var err error
 	if !labelled(live, m.source) {
-		if obstacle := (&Item{Manifest: m, Live: live}).Obstacle(api.ConflictAdopt); obstacle != "" {
+		item.State = Foreign
+		if err := c.checkOtherBar(ctx, item); err != nil {
+			return Comparison{}, err
+		}
+		if obstacle := item.Obstacle(api.ConflictAdopt); obstacle != "" {
 			return Comparison{Refusal: obstacle}, nil
 		}
-		var err error
-		if owned, err = adopt(m, live); err != nil {
+		if item.Live, err = adopt(m, live); err != nil {
 			return Comparison{}, err
 		}
 	}
+	owned, _, err := item.reclaim()
+	if err != nil {
+		return Comparison{}, err
+	}
 	want, err := c.tryOut(ctx, m, owned)
+	if item.State != Foreign && m.needsReplacing(err) {
+		want, err = m.merge(owned)
+	}
 	if apierrors.IsInvalid(err) {
 		return Comparison{Refusal: err.Error()}, nil
 	} else if err != nil {
 		return Comparison{}, err
 	}
-	before, errBefore := content(live)
-	after, errAfter := content(want)
 	var result Comparison
-	for _, change := range fielddiff.Between(before, after) {
+	for _, change := range fielddiff.Between(content(live), content(want)) {
 		if !bookkeeping.Has(change.Path) {
 			result.Fields = append(result.Fields, change.Path)
 		}
 	}
-	return result, errors.Join(errBefore, errAfter)
+	return result, nil
 }
 
 // tryOut returns what applying a manifest would make of an object, whose managedFields may be
@@ -80,8 +86,8 @@ func (c *Cluster) tryOut(ctx context.Context, m *Manifest, live kinds.Object) (k
 	if err != nil {
 		return nil, err
 	}
-	if d, ok := want.(*appsv1.Deployment); ok && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		d.Spec.Strategy.RollingUpdate = nil // As leaveRollingUpdate does.
+	if err := m.checkHeadless(live); err != nil {
+		return nil, fmt.Errorf("trying out %s: %w", m.ObjectRef, err)
 	}
 	want.SetManagedFields(nil)
 	if m.Kind != kinds.PodDisruptionBudget { // The only kind whose updates must name a version.
@@ -104,15 +110,7 @@ func (m *Manifest) merge(live kinds.Object) (kinds.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch, err := m.patch(live)
-	if err != nil {
-		return nil, err
-	}
-	body := &unstructured.Unstructured{}
-	data, err := patch.Data(live)
-	if err == nil {
-		err = body.UnmarshalJSON(data)
-	}
+	body, err := m.body(live)
 	if err != nil {
 		return nil, err
 	}
@@ -127,18 +125,4 @@ func (m *Manifest) merge(live kinds.Object) (kinds.Object, error) {
 		return nil, fmt.Errorf("merging %s: %w", m.ObjectRef, err)
 	}
 	return merged.(kinds.Object), nil
-}
-
-// content returns the part of an object that a manifest can set.
-func content(obj kinds.Object) (map[string]any, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	if err != nil {
-		return nil, err
-	}
-	meta, _ := fields["metadata"].(map[string]any)
-	fields["metadata"] = map[string]any{"labels": meta["labels"], "annotations": meta["annotations"]}
-	delete(fields, "status")
-	delete(fields, "apiVersion")
-	delete(fields, "kind")
-	return fields, nil
 }

@@ -3,7 +3,6 @@ package objects
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,12 +10,13 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
-// Drift is found without comparing values. Whoever changes or removes a field takes it out of its
-// owner's entry in managedFields, so an object is as it was applied for exactly as long as Barkeep's
-// entry is. Fields that Barkeep never set, and defaults, are not in the entry and cannot look like drift.
+// Whoever changes or removes a field takes it out of its owner's entry in managedFields, so Barkeep's
+// entry shows every edit but a webhook's. Fields that Barkeep never set, and defaults, are not in the
+// entry and cannot look like drift.
 
 var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
 
@@ -47,14 +47,28 @@ func fieldsOf(entries ...metav1.ManagedFieldsEntry) *fieldpath.Set {
 		if entry.FieldsV1 == nil {
 			continue
 		}
-		if set := fieldpath.NewSet(); set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) == nil {
+		set := fieldpath.NewSet()
+		switch {
+		case set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil:
+		case len(entries) == 1:
+			return set
+		default:
 			all = all.Union(set)
 		}
 	}
 	return all
 }
 
-func ownsReplicas(obj metav1.Object) bool { return fieldsOf(OwnEntry(obj)...).Has(replicasPath) }
+func ownFields(obj metav1.Object) *fieldpath.Set { return fieldsOf(OwnEntry(obj)...) }
+
+// othersFields returns what others own, apart from what they wrote through subresources.
+func othersFields(obj metav1.Object) *fieldpath.Set {
+	return fieldsOf(slices.DeleteFunc(slices.Clone(obj.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
+		return isOurs(entry) || entry.Subresource != ""
+	})...)
+}
+
+func ownsReplicas(obj metav1.Object) bool { return ownFields(obj).Has(replicasPath) }
 
 // Drift is what a repair undid.
 type Drift struct {
@@ -74,20 +88,27 @@ func (d *Drift) String() string {
 	return by + " changed " + text.Names(d.Fields)
 }
 
-// driftBetween returns the fields that an apply took back, or nil if it took none.
-func driftBetween(before, after metav1.Object) *Drift {
-	regained := fieldsOf(OwnEntry(after)...).Difference(fieldsOf(OwnEntry(before)...)).Leaves()
-	if regained.Empty() {
-		return nil
-	}
-	drift, managers := &Drift{}, sets.New[string]()
-	for path := range regained.All() {
-		drift.Fields = append(drift.Fields, strings.TrimPrefix(path.String(), "."))
+// driftBetween returns what an apply took back or removed, or nil if that is nothing. evicted are
+// the additions that it was meant to remove.
+func driftBetween(before, after kinds.Object, evicted []addition) *Drift {
+	fields, managers := regained(before, after), sets.New[string]()
+	drift := &Drift{}
+	for path := range fields.All() {
+		drift.Fields = append(drift.Fields, pathName(path))
 	}
 	for _, entry := range before.GetManagedFields() {
-		if !isOurs(entry) && !fieldsOf(entry).Intersection(regained).Empty() {
+		if !isOurs(entry) && !fieldsOf(entry).Intersection(fields).Empty() {
 			managers.Insert(entry.Manager)
 		}
+	}
+	for _, a := range evicted {
+		if !slices.Contains(drift.Fields, a.Path) {
+			drift.Fields = append(drift.Fields, a.Path)
+		}
+		managers.Insert(a.Writer)
+	}
+	if len(drift.Fields) == 0 {
+		return nil
 	}
 	drift.Managers = sets.List(managers)
 	return drift

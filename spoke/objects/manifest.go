@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +28,8 @@ type Manifest struct {
 	raw    []byte
 	// yieldsReplicas is true for a Deployment whose count is someone else's once it exists.
 	yieldsReplicas bool
+	// exact is true if what others add to the object is removed.
+	exact bool
 }
 
 // Parse decodes a work's manifests. It refuses all of them if it does not know every kind and
@@ -41,6 +44,7 @@ func Parse(spec *api.WorkSpec) ([]*Manifest, error) {
 		m := &Manifest{
 			ObjectRef: api.ObjectRef{Kind: obj.GetObjectKind().GroupVersionKind().Kind, Name: obj.GetName()},
 			Object:    obj, Hash: canonical.Hash(manifest), source: spec.Source, raw: manifest.Raw,
+			exact: spec.DriftPolicy == api.DriftExact,
 		}
 		switch {
 		case obj.GetNamespace() != spec.Source.Namespace:
@@ -69,6 +73,10 @@ func (m *Manifest) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: m.source.Namespace, Name: m.Name}
 }
 
+func (m *Manifest) apiVersion() string {
+	return m.Object.GetObjectKind().GroupVersionKind().GroupVersion().String()
+}
+
 func (m *Manifest) empty() kinds.Object { return empty(m.source, m.ObjectRef) }
 
 // empty returns an object that has only its name, or nil for a kind that is not delivered.
@@ -85,6 +93,15 @@ func empty(source api.Source, ref api.ObjectRef) kinds.Object {
 
 // patch returns the server-side apply request that brings live, which may be nil, to the manifest.
 func (m *Manifest) patch(live kinds.Object) (client.Patch, error) {
+	body, err := m.body(live)
+	if err != nil {
+		return nil, err
+	}
+	data, err := body.MarshalJSON()
+	return client.RawPatch(applyPatch, data), err
+}
+
+func (m *Manifest) body(live kinds.Object) (*unstructured.Unstructured, error) {
 	body := &unstructured.Unstructured{}
 	if err := body.UnmarshalJSON(m.raw); err != nil {
 		return nil, err
@@ -94,20 +111,31 @@ func (m *Manifest) patch(live kinds.Object) (client.Patch, error) {
 	body.SetAnnotations(labels.Merge(body.GetAnnotations(), labels.Set{api.AnnotationHash: m.Hash}))
 	if live != nil {
 		body.SetUID(live.GetUID()) // What was checked is what gets changed, not a successor of that name.
+		m.keepEmptyStructs(body, live)
 	}
-	if d, ok := live.(*appsv1.Deployment); ok && m.yieldsReplicas {
-		unstructured.RemoveNestedField(body.Object, "spec", "replicas")
-		// Dropping a field that no one else owns would reset it to 1. So repeat the live count
-		// until someone else has set it, and only if it is still the live count.
-		if ownsReplicas(d) && d.Spec.Replicas != nil {
-			body.SetResourceVersion(d.ResourceVersion)
-			if err := unstructured.SetNestedField(body.Object, int64(*d.Spec.Replicas), "spec", "replicas"); err != nil {
-				return nil, err
-			}
+	if m.Kind == kinds.ServiceAccount {
+		m.sharePullSecrets(body, live)
+	}
+	switch live := live.(type) {
+	case *appsv1.Deployment:
+		if m.yieldsReplicas {
+			return body, yieldReplicas(body, live)
 		}
+	case *corev1.Service:
+		return body, resetFamilyPolicy(body, m.Object.(*corev1.Service), live)
 	}
-	data, err := body.MarshalJSON()
-	return client.RawPatch(applyPatch, data), err
+	return body, nil
+}
+
+// yieldReplicas takes the count out of a request. Dropping a field that no one else owns would reset
+// it to 1. So it repeats the live count until someone else has set it, and only if it is still the live count.
+func yieldReplicas(body *unstructured.Unstructured, live *appsv1.Deployment) error {
+	unstructured.RemoveNestedField(body.Object, "spec", "replicas")
+	if !ownsReplicas(live) || live.Spec.Replicas == nil {
+		return nil
+	}
+	body.SetResourceVersion(live.ResourceVersion)
+	return unstructured.SetNestedField(body.Object, int64(*live.Spec.Replicas), "spec", "replicas")
 }
 
 // labelled reports whether an object carries the source's label.

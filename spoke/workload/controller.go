@@ -54,6 +54,7 @@ type memory struct {
 	unstored    *unstored
 	rivalries   map[api.ObjectRef]*rivalry
 	comparisons map[api.ObjectRef]comparison
+	rechecks    map[api.ObjectRef]recheck
 }
 
 // pass is one reconcile of one AppliedBar.

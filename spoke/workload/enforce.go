@@ -45,7 +45,7 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 	if pruneErr != nil && len(obstacles) == 0 {
 		report = health.Failed(api.ReasonApplyFailed, "%v", pruneErr)
 	}
-	return report, errors.Join(err, pruneErr)
+	return p.withAdditions(report, in.Items), errors.Join(err, pruneErr)
 }
 
 // inspect finds out how an object stands.
@@ -54,7 +54,11 @@ func (p *pass) inspect(ctx context.Context, m *objects.Manifest) (*objects.Item,
 	if p.unsure {
 		cluster.Cache = cluster.Client
 	}
-	return cluster.Inspect(ctx, m, p.inventory.Get(m.ObjectRef))
+	item, err := cluster.Inspect(ctx, m, p.inventory.Get(m.ObjectRef))
+	if err == nil {
+		p.track(ctx, item)
+	}
+	return item, err
 }
 
 // takeSteps carries out every task that may go ahead, and returns what stands in the way. Within a

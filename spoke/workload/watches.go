@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-logr/logr"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -27,19 +26,7 @@ const scaleTargetField = "spec.scaleTargetRef.name"
 // CacheOptions limits the manager's cache to Barkeep's own objects, and the parts of them that the
 // reconciler reads. Only HorizontalPodAutoscalers are all cached, since anyone's may target a Bar.
 func CacheOptions() cache.Options {
-	trim := daemon.Trim(func(obj kinds.Object) {
-		obj.SetManagedFields(objects.OwnEntry(obj))
-		obj.SetAnnotations(map[string]string{api.AnnotationHash: obj.GetAnnotations()[api.AnnotationHash]})
-		if template := kinds.PodTemplate(obj); template != nil {
-			*template = corev1.PodTemplateSpec{}
-		}
-		switch obj := obj.(type) {
-		case *corev1.ConfigMap:
-			obj.Data, obj.BinaryData = nil, nil
-		case *autoscalingv2.HorizontalPodAutoscaler:
-			obj.Spec, obj.Status = autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: obj.Spec.ScaleTargetRef}, autoscalingv2.HorizontalPodAutoscalerStatus{}
-		}
-	})
+	trim := daemon.Trim(objects.Trim)
 	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
 	for _, kind := range kinds.All {
 		by := cache.ByObject{Label: daemon.HasLabel(api.LabelBar), Transform: trim}

@@ -132,7 +132,7 @@ resources:
 		g.Expect(get[corev1.ConfigMap](e, g, cluster2, "web").Data).To(HaveKeyWithValue("mode", "fast"))
 		status := reread(e, g, hub, e.work(cluster2, "web")).Status
 		g.Expect(status.Repairs).To(BeNumerically(">=", 8))
-		g.Expect(status.Reason).To(Equal(api.ReasonHealthy), "edits of different fields make no rival")
+		g.Expect(status.Reason).To(Equal(api.ReasonAdditions), "the sidecar stands, and edits of different fields make no rival")
 	}).Should(Succeed())
 
 	e.applyBar("nodes", picked+"workloadKind: DaemonSet")

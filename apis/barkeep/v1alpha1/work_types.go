@@ -376,7 +376,7 @@ type InventoryEntry struct {
 	// +optional
 	UID types.UID `json:"uid,omitempty"`
 
-	// generation is the object's generation after the last apply.
+	// generation is the object's generation after the last apply, or the last change to standing.
 	// +optional
 	Generation int64 `json:"generation,omitempty"`
 
@@ -389,4 +389,23 @@ type InventoryEntry struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	FieldsHash string `json:"fieldsHash,omitempty"`
+
+	// valuesHash is a digest of the values that those fields had.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	ValuesHash string `json:"valuesHash,omitempty"`
+
+	// altered is true if admission made those values differ from the manifest's.
+	// +optional
+	Altered bool `json:"altered,omitempty"`
+
+	// shapeHash is a digest of the parts of the manifest from which the API server may derive values.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	ShapeHash string `json:"shapeHash,omitempty"`
+
+	// standing holds a short digest of each field that others had added while the object was in sync.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Standing string `json:"standing,omitempty"`
 }

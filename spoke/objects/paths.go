@@ -1,0 +1,120 @@
+package objects
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/barkeep-dev/barkeep/internal/kinds"
+)
+
+// These functions follow the paths of managedFields through an object. They need no schema, which
+// would add to the memory of every agent.
+
+// content returns the part of an object that a manifest can set.
+func content(obj kinds.Object) map[string]any {
+	entries := obj.GetManagedFields()
+	obj.SetManagedFields(nil) // Converting them would take longer than all the rest.
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	obj.SetManagedFields(entries)
+	if err != nil {
+		return nil // Kubernetes' own types always convert.
+	}
+	meta, _ := fields["metadata"].(map[string]any)
+	fields["metadata"] = map[string]any{"labels": meta["labels"], "annotations": meta["annotations"]}
+	delete(fields, "status")
+	delete(fields, "apiVersion")
+	delete(fields, "kind")
+	return fields
+}
+
+// lookup returns the value at a path, or nil if there is none.
+func lookup(node any, path fieldpath.Path) any {
+	for _, step := range path {
+		node = child(node, step)
+	}
+	return node
+}
+
+func child(node any, step fieldpath.PathElement) any {
+	if step.FieldName != nil {
+		fields, _ := node.(map[string]any)
+		return fields[*step.FieldName]
+	}
+	items, _ := node.([]any)
+	for _, item := range items {
+		if step.Key != nil && hasKey(item, *step.Key) || step.Value != nil && equalValue(item, *step.Value) {
+			return item
+		}
+	}
+	return nil
+}
+
+func hasKey(item any, key value.FieldList) bool {
+	fields, _ := item.(map[string]any)
+	for _, field := range key {
+		have := fields[field.Name]
+		if have == nil && field.Name == "protocol" {
+			have = "TCP" // The only part of a key that a manifest may leave to a default.
+		}
+		if !equalValue(have, field.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+func equalValue(have any, want value.Value) bool {
+	return value.Equals(value.NewValueInterface(have), want)
+}
+
+// differing returns those of the paths at which two objects have different values.
+func differing(paths *fieldpath.Set, a, b map[string]any) *fieldpath.Set {
+	return filter(paths, func(path fieldpath.Path) bool { return !reflect.DeepEqual(lookup(a, path), lookup(b, path)) })
+}
+
+// filter is also the way to search a set: a loop over Set.All panics if it ends early.
+func filter(paths *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
+	kept := fieldpath.NewSet()
+	for path := range paths.All() {
+		if keep(path) {
+			kept.Insert(path.Copy())
+		}
+	}
+	return kept
+}
+
+// reaches reports whether a set has a path, or anything below it.
+func reaches(set *fieldpath.Set, path fieldpath.Path) bool {
+	if set.Has(path) {
+		return true
+	}
+	for _, step := range path {
+		set = set.WithPrefix(step)
+	}
+	return !set.Empty()
+}
+
+func hasPrefix(path, prefix fieldpath.Path) bool {
+	return len(path) >= len(prefix) && path[:len(prefix)].Equals(prefix)
+}
+
+// lastName returns the name of the field in which a path ends, or nothing if it ends in a list item.
+func lastName(path fieldpath.Path) string {
+	if name := path[len(path)-1].FieldName; name != nil {
+		return *name
+	}
+	return ""
+}
+
+func inMetadata(path fieldpath.Path) bool { return lastName(path[:1]) == "metadata" }
+
+func extend(path fieldpath.Path, step fieldpath.PathElement) fieldpath.Path {
+	return append(slices.Clip(path), step)
+}
+
+func pathName(path fieldpath.Path) string { return strings.TrimPrefix(path.String(), ".") }

@@ -1,0 +1,64 @@
+package objects
+
+import (
+	"encoding/json"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
+)
+
+// A trimmed object has notes among its annotations on what was cut. The API server refuses a colon
+// in a key, so no one can forge them.
+const (
+	noteValues    = "barkeep:values"
+	noteAdditions = "barkeep:additions"
+)
+
+func isTrimmed(obj kinds.Object) bool {
+	_, noted := obj.GetAnnotations()[noteValues]
+	return noted
+}
+
+// Trim cuts an object down to what Cluster.Cache must hold of it.
+func Trim(obj kinds.Object) {
+	if isTrimmed(obj) {
+		return
+	}
+	own := OwnEntry(obj)
+	notes := map[string]string{api.AnnotationHash: obj.GetAnnotations()[api.AnnotationHash], noteValues: ""}
+	if own != nil {
+		notes[noteValues] = valuesHash(obj)
+		if found := additionsTo(obj); len(found) > 0 {
+			data, _ := json.Marshal(found) // Strings always encode.
+			notes[noteAdditions] = string(data)
+		}
+	}
+	if names, recorded := obj.GetAnnotations()[annotationPullSecrets]; recorded {
+		notes[annotationPullSecrets] = names
+	}
+	obj.SetManagedFields(own)
+	obj.SetAnnotations(notes)
+
+	if template := kinds.PodTemplate(obj); template != nil {
+		*template = corev1.PodTemplateSpec{}
+	}
+	switch obj := obj.(type) {
+	case *corev1.ConfigMap:
+		obj.Data, obj.BinaryData = nil, nil
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		obj.Spec = autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: obj.Spec.ScaleTargetRef}
+		obj.Status = autoscalingv2.HorizontalPodAutoscalerStatus{}
+	}
+}
+
+// notedAdditions returns the additions that Trim found.
+func notedAdditions(obj kinds.Object) []addition {
+	var found []addition
+	if note := obj.GetAnnotations()[noteAdditions]; note != "" {
+		_ = json.Unmarshal([]byte(note), &found) // Trim wrote it.
+	}
+	return found
+}
