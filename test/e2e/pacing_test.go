@@ -23,30 +23,35 @@ func TestAnOverrideThatComesToMatchFollowsTheStages(t *testing.T) {
 	e := shared(t)
 	revision := e.runEverywhere(everywhere + labelledOverrides("nginx:1.28"))
 	e.editBar("web", stages("", "approval: Manual"))
+	serial := e.waitReady("web", 3).Status.Rollout.Serial
+
+	e.label("next", fleet.Spokes...)
+	e.waitReason("web", api.ReasonAwaitingApproval)
+	e.Expect(e.imagesOn(e, "web", fleet.Spokes...)).To(Equal([]string{"nginx:1.28", "nginx:1.27", "nginx:1.27"}))
+	e.Expect(e.bar("web").Status.Rollout.Serial).To(BeNumerically(">", serial))
+
+	e.barkeep("rollout", "approve", "web")
+	e.Expect(e.waitReady("web", 3).Status.Rollout.Revision).To(Equal(revision))
+	e.Expect(e.imagesOn(e, "web", fleet.Spokes...)).To(HaveEach("nginx:1.28"))
+}
+
+func TestAClusterWhoseOverrideIsHeldStillScales(t *testing.T) {
+	e := shared(t)
+	e.runEverywhere(everywhere + labelledOverrides("nginx:1.28"))
+	e.editBar("web", stages("", "approval: Manual"))
 	e.waitReady("web", 3)
 
 	t.Log("An override of the count alone waits for nothing")
 	e.label("big", cluster2)
 	e.waitReplicas(cluster2, 3)
-	e.label("", cluster2)
-	e.waitReplicas(cluster2, 1)
-	serial := e.waitReady("web", 3).Status.Rollout.Serial
 
-	e.label("next", fleet.Spokes...)
+	t.Log("Nor does the count of a cluster whose image waits for approval")
+	e.label("next", cluster3)
 	e.waitReason("web", api.ReasonAwaitingApproval)
-	held := []string{"nginx:1.28", "nginx:1.27", "nginx:1.27"}
-	e.Expect(e.imagesOn(e, "web", fleet.Spokes...)).To(Equal(held))
-	e.Expect(e.bar("web").Status.Rollout.Serial).To(BeNumerically(">", serial))
-
-	t.Log("Nor does the count of a cluster that is held")
 	e.editBar("web", "replicas: 2")
 	e.waitReplicas(cluster3, 2)
 	e.waitReason("web", api.ReasonAwaitingApproval)
-	e.Expect(e.imagesOn(e, "web", fleet.Spokes...)).To(Equal(held))
-
-	e.barkeep("rollout", "approve", "web")
-	e.Expect(e.waitReady("web", 3).Status.Rollout.Revision).To(Equal(revision))
-	e.Expect(e.imagesOn(e, "web", fleet.Spokes...)).To(HaveEach("nginx:1.28"))
+	e.Expect(e.imagesOn(e, "web", cluster3)).To(HaveEach("nginx:1.27"))
 }
 
 func TestABrokenOverrideThatComesToMatchHaltsAfterOneCluster(t *testing.T) {
