@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/features"
 	"github.com/barkeep-dev/barkeep/internal/version"
 )
 
@@ -23,7 +24,7 @@ const announceTimeout = 5 * time.Second
 
 // ownStatus is what this release says of itself in its BarAgent.
 func ownStatus() api.BarAgentStatus {
-	return api.BarAgentStatus{Version: version.Get(), Features: []api.Feature{api.FeatureDriftPolicy}}
+	return api.BarAgentStatus{Version: version.Get(), Features: features.All()}
 }
 
 func announced(agent *api.BarAgent) bool {
