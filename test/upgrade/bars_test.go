@@ -86,7 +86,7 @@ func images(n harness.Tenant, bar string) []string {
 func (u *upgrade) editUnderOldAgents() {
 	n := u.busy
 	n.EditBar("plain", "image: nginx:1.28")
-	n.EditBar("overridden", "labels: {edited: 'yes'}")
+	n.EditBar("overridden", "template: {metadata: {labels: {edited: again}}}")
 	n.EditBar("nodes", "image: busybox:1.38")
 	n.Patch(u.hub, &corev1.ConfigMap{ObjectMeta: n.Meta("settings")}, "data: {mode: new}")
 	n.Patch(u.hub, &networkingv1.Ingress{ObjectMeta: n.Meta("shop")}, "metadata: {annotations: {example.com/timeout: '9'}}")
@@ -123,7 +123,7 @@ func (u *upgrade) steerWithOldCLI() {
 		u.Expect(old("rollout", "status", "staged", "--timeout", patience.String())).To(ContainSubstring("2 of 2 clusters"))
 	}
 	u.Expect(old("status")).To(And(MatchRegexp(`plain .*2/2`), MatchRegexp(`blocked .*RolledBack`)))
-	u.Expect(old("status", "plain")).To(And(MatchRegexp(`cluster1 +Compliant`), MatchRegexp(`cluster2 +Compliant`)))
+	u.Expect(old("status", "plain")).To(MatchRegexp(`(?s)Compliance: +Compliant.*cluster1.*cluster2`))
 	waiting := n.Run(n.Command(u.released, "rollout", "status", "staged", "--watch=false", "--namespace", n.NS))
 	u.Expect(waiting).To(And(HaveField("Status", 2), HaveField("Stdout", MatchRegexp(`prod .*AwaitingApproval`))))
 	u.Expect(images(n, "staged")).To(HaveExactElements("nginx:1.28", "nginx:1.27"))
