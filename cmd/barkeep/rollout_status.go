@@ -58,6 +58,9 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if progress != nil {
+		fmt.Fprint(cmd.ErrOrStderr(), console.Caveats(progress))
+	}
 	if progress != nil && o.format != "" {
 		if err := o.print(cmd, progress, nil); err != nil {
 			return err

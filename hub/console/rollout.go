@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,9 @@ func ProgressLine(progress *fleet.Progress) string {
 func Progress(progress *fleet.Progress) string {
 	p, r := &page{}, &progress.Rollout
 	p.line("Bar %s/%s, revision %s", progress.Namespace, progress.Name, r.Revision)
+	if note := rolloutNote(r); note != "" {
+		p.line("%s", note)
+	}
 	var rows [][]string
 	for i := range r.Stages {
 		s := &r.Stages[i]
@@ -35,6 +39,33 @@ func Progress(progress *fleet.Progress) string {
 	p.table([]string{"STAGE", "READY", "UPDATING", "FAILED", "SKIPPED", "GATES", "STATE"}, rows)
 	p.gap()
 	return p.String() + ProgressLine(progress)
+}
+
+// rolloutNote says what a rollout's revision and stages do not, if there is anything.
+func rolloutNote(r *fleet.Rollout) string {
+	switch {
+	case r.HaltedBecause != "":
+		return fmt.Sprintf("resend %d is halted because %s", r.Resend, r.HaltedBecause)
+	case r.Resend > 0:
+		return fmt.Sprintf("resend %d is under way: the revision now renders differently for some clusters", r.Resend)
+	case r.Probation:
+		return "complete, on probation: it can still be rolled back if its pods fail"
+	case r.State == fleet.RolloutRollingBack:
+		return fmt.Sprintf("rolling back: some clusters have not been taken off revision %s yet", r.BlockedRevision)
+	}
+	return ""
+}
+
+// Caveats says what a person should know beside the verdict on a rollout.
+func Caveats(progress *fleet.Progress) string {
+	p := &page{}
+	if progress.Verdict == fleet.Succeeded && progress.Rollout.Probation {
+		p.line("note: the rollout is %s", rolloutNote(&progress.Rollout))
+	}
+	for _, notice := range progress.Notices {
+		p.line("note: %s", explained(notice.Reason, notice.Message))
+	}
+	return p.String()
 }
 
 func meter(part, whole int32) string {
@@ -81,6 +112,9 @@ func History(revisions []fleet.Revision, now time.Time) string {
 			}
 		}
 		slices.Sort(notes)
+		if r.Probation {
+			notes = append(notes, "on probation")
+		}
 		if r.BlockedBecause != "" {
 			notes = append(notes, "blocked because "+r.BlockedBecause)
 		}

@@ -8,6 +8,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
+	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -37,6 +38,10 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		{"Compliance:", string(b.Compliance)},
 		{"Status:", headline(s, b)},
 		{"Revision:", b.Rollout.Revision},
+		{"Rollout:", rolloutNote(&b.Rollout)},
+	}
+	for _, notice := range b.Notices {
+		facts = append(facts, []string{"Notice:", explained(notice.Reason, notice.Message)})
 	}
 	if held := b.HeldRemovals; held != nil {
 		facts = append(facts, []string{"Held:", fmt.Sprintf("removal from %s waits for `barkeep prune %s`", text.NamesOf(held.Clusters, int(held.Count)), text.BarArgs(b.Namespace, b.Name))})
@@ -52,14 +57,8 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	}
 	p.columns(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 
-	var rows [][]string
-	for _, like := range unfold(style, b.Fold()) {
-		rows = append(rows, clusterRow(s, like))
-	}
-	for _, problem := range b.Unplaced {
-		rows = append(rows, []string{text.Count(problem.Count, "other"), "", "", "", "", explained(problem.Reason, problem.Message)})
-	}
-	p.table([]string{"CLUSTERS", "STAGE", "COMPLIANCE", "PODS", "REVISION", "STATUS"}, rows)
+	p.clustersOf(s, b)
+	p.additions(b)
 	if !b.Inform && slices.ContainsFunc(b.Rows, servesOldPods) {
 		p.gap()
 		p.line("PODS counts the available pods of any revision, so they may be old ones.")
@@ -69,6 +68,37 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		p.line("Counted but not named: %s of %d.", text.Count(b.Unlisted, "cluster"), b.Counts.Total)
 	}
 	return p.String()
+}
+
+func (p *page) clustersOf(s *fleet.Snapshot, b *fleet.Bar) {
+	var rows [][]string
+	for _, like := range unfold(p.Style, b.Fold()) {
+		rows = append(rows, clusterRow(s, like))
+	}
+	for _, problem := range b.Unplaced {
+		rows = append(rows, []string{text.Count(problem.Count, "other"), "", "", "", "", explained(problem.Reason, problem.Message)})
+	}
+	p.table([]string{"CLUSTERS", "STAGE", "COMPLIANCE", "PODS", "REVISION", "STATUS"}, rows)
+}
+
+// additions lists each field that others have added, with the clusters on which it stands.
+func (p *page) additions(b *fleet.Bar) {
+	type sighting struct {
+		cluster string
+		api.Addition
+	}
+	var all []sighting
+	for i := range b.Rows {
+		for _, addition := range b.Rows[i].Additions {
+			all = append(all, sighting{b.Rows[i].Cluster, addition})
+		}
+	}
+	var rows [][]string
+	for _, like := range unfold(p.Style, group(all, func(s sighting) api.Addition { return s.Addition })) {
+		names := text.Names(pluck(like, func(s sighting) string { return s.cluster }))
+		rows = append(rows, []string{names, like[0].Writer, like[0].ObjectRef.String(), like[0].Path})
+	}
+	p.table([]string{"CLUSTERS", "ADDED BY", "OBJECT", "FIELD"}, rows)
 }
 
 // servesOldPods reports whether a failing cluster has available pods that may be of an earlier revision.
@@ -116,8 +146,14 @@ func headline(s *fleet.Snapshot, b *fleet.Bar) string {
 
 func workload(b *fleet.Bar) string {
 	description := string(b.WorkloadKind) + " of " + strings.Join(b.Images, ", ")
-	if b.Rollout.State == fleet.RolloutRolledBack {
+	switch r := &b.Rollout; {
+	case r.State == fleet.RolloutRollingBack:
+		description += " (in the spec, but being rolled back)"
+	case r.State == fleet.RolloutRolledBack, r.Resend > 0 && r.Revision != r.SpecRevision:
 		description += " (in the spec, but rolled back)"
+	}
+	if b.DriftPolicy == api.DriftExact && !b.Inform {
+		description += " (Exact: what others add is removed)"
 	}
 	if b.Inform {
 		description += " (Inform: nothing is changed)"
@@ -128,7 +164,7 @@ func workload(b *fleet.Bar) string {
 	return description
 }
 
-// clusterRow sums up rows that are alike. The message is the first one's.
+// clusterRow sums up rows that are alike.
 func clusterRow(s *fleet.Snapshot, like []fleet.Row) []string {
 	first := &like[0]
 	var total api.PodCounts
@@ -139,18 +175,29 @@ func clusterRow(s *fleet.Snapshot, like []fleet.Row) []string {
 			pods = fraction(total.Available, total.Desired)
 		}
 	}
-	status := explained(first.Reason, first.Message)
-	switch {
-	case first.Reason == api.ReasonHealthy:
-		status = first.Reason
-	case slices.ContainsFunc(like, func(row fleet.Row) bool { return row.Message != first.Message }):
-		status = explained(first.Reason, "on "+first.Cluster+", "+first.Message)
+	status := first.Reason
+	if first.Reason != api.ReasonHealthy {
+		status = explained(first.Reason, messageOf(like, func(row fleet.Row) (string, string) { return row.Cluster, row.Message }))
+	}
+	revision := first.Revision
+	if first.SentRevision != "" {
+		revision += " (sent " + first.SentRevision + ")"
 	}
 	if len(like) == 1 {
 		status += lastHeard(s.Cluster(first.Cluster))
 	}
 	names := text.Names(pluck(like, func(row fleet.Row) string { return row.Cluster }))
-	return []string{names, first.Stage, string(first.Compliance), pods, first.Revision, status}
+	return []string{names, first.Stage, string(first.Compliance), pods, revision, status}
+}
+
+// messageOf returns the message that all of a group have, or else quotes the first cluster that has one.
+func messageOf[T any](like []T, describe func(T) (cluster, message string)) string {
+	_, shared := describe(like[0])
+	if !slices.ContainsFunc(like, func(item T) bool { _, message := describe(item); return message != shared }) {
+		return shared
+	}
+	cluster, message := describe(like[slices.IndexFunc(like, func(item T) bool { _, message := describe(item); return message != "" })])
+	return summary.Quote(cluster, message)
 }
 
 func lastHeard(c *fleet.Cluster) string {
@@ -167,7 +214,7 @@ func (p *page) clusters(s *fleet.Snapshot) {
 		first := like[0]
 		status := state(first)
 		if s.Stale == nil || first.Reason != s.Stale.Reason {
-			status = explained(status, first.Message)
+			status = explained(status, messageOf(like, func(c fleet.Cluster) (string, string) { return c.Name, c.Message }))
 		}
 		if len(like) == 1 {
 			status += lastHeard(&first)

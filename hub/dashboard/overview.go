@@ -13,6 +13,9 @@ import (
 
 const problemsPerPage = 4
 
+// standstills are the reasons for which a Bar that is not stalled still needs attention.
+var standstills = []string{api.ReasonAwaitingApproval, api.ReasonNoTargets, api.ReasonStageIdle, api.ReasonHubError}
+
 // overview is the first page.
 type overview struct {
 	Bars     map[api.Compliance]int     `json:"bars"`
@@ -35,6 +38,9 @@ type problem struct {
 	Bar         string         `json:"bar,omitempty"`
 	// Orphaned is true if it is about what a missing Bar has left, which the map does not show.
 	Orphaned bool `json:"orphaned,omitempty"`
+
+	// quoted is true once the message names the cluster that it is from.
+	quoted bool
 }
 
 func overviewOf(s *fleet.Snapshot, r *http.Request) any {
@@ -72,8 +78,14 @@ func fleetProblems(s *fleet.Snapshot) []problem {
 	}
 	for i := range s.Bars {
 		b := &s.Bars[i]
-		if b.Stalled || b.Reason == api.ReasonAwaitingApproval || b.Reason == api.ReasonNoTargets {
-			all = append(all, problem{Problem: api.Problem{Reason: b.Reason, Message: b.Message}, Compliance: b.Compliance, Namespace: b.Namespace, Bar: b.Name})
+		add := func(reason, message string, compliance api.Compliance) {
+			all = append(all, problem{Problem: api.Problem{Reason: reason, Message: message}, Compliance: compliance, Namespace: b.Namespace, Bar: b.Name})
+		}
+		if b.Stalled || slices.Contains(standstills, b.Reason) {
+			add(b.Reason, b.Message, b.Compliance)
+		}
+		for _, notice := range b.Notices {
+			add(notice.Reason, notice.Message, api.Pending)
 		}
 		all = append(all, slices.DeleteFunc(barProblems(b), func(p problem) bool { return listed[p.Reason] })...)
 	}
@@ -122,6 +134,9 @@ func tally(all []problem, cluster, reason, message string, alike func(problem) b
 	i := slices.IndexFunc(all, alike)
 	if i < 0 {
 		i, all = len(all), append(all, problem{Problem: api.Problem{Reason: reason, Message: message}, Compliance: api.Unknown})
+	}
+	if p := &all[i]; !p.quoted && p.Message != message {
+		p.Message, p.quoted = summary.Quote(p.Clusters[0], p.Message), true
 	}
 	if all[i].Count++; len(all[i].Clusters) < summary.MaxNames {
 		all[i].Clusters = append(all[i].Clusters, cluster)

@@ -35,14 +35,14 @@ func barPageOf(s *fleet.Snapshot, r *http.Request) any {
 		if f.admitsCluster(s, row.Cluster) && f.admitsVerdict(row.Compliance, row.Reason) {
 			rows = append(rows, row)
 		}
-		if len(row.Differences) > 0 || row.LastRepair != nil {
+		if len(row.Differences)+len(row.Additions) > 0 || row.LastRepair != nil {
 			drifted = append(drifted, row)
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b fleet.Row) int { return worstFirst(a.Compliance, b.Compliance) })
-	// A difference lasts until now, so it comes before any repair.
+	// A difference or an addition lasts until now, so it comes before any repair.
 	latest := func(row *fleet.Row) time.Time {
-		if len(row.Differences) > 0 {
+		if len(row.Differences)+len(row.Additions) > 0 {
 			return s.Time
 		}
 		return row.LastRepair.Time.Time

@@ -11,8 +11,6 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
-	"github.com/barkeep-dev/barkeep/hub/targets"
-	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
 const unobserved = "the hub has not reported on the latest edit yet"
@@ -21,17 +19,18 @@ const unobserved = "the hub has not reported on the latest edit yet"
 var Unobserved = Notice{api.ReasonProgressing, unobserved}
 
 // newBar describes a Bar. With no clusters, its rows are only those that its status names.
-func newBar(bar *api.Bar, works work.Set, clusters map[string]*targets.Cluster, stale *Notice) Bar {
-	status := &bar.Status
+func newBar(e *evidence, stale *Notice) Bar {
+	bar, status := e.bar, &e.bar.Status
 	b := Bar{
 		Namespace: bar.Namespace, Name: bar.Name, Created: bar.CreationTimestamp.Time,
 		WorkloadKind: cmp.Or(bar.Spec.WorkloadKind, api.Deployment), Images: Images(bar.Spec.Image, bar.Spec.Template),
 		Inform: bar.Spec.RemediationAction == api.Inform, Suspended: bar.Spec.Suspend, Deleting: bar.DeletionTimestamp != nil,
 		Compliance: status.Compliant, Counts: ptr.Deref(status.Clusters, api.ClusterCounts{}),
-		Problems: status.Problems, HeldRemovals: status.HeldRemovals,
-		Order: (&api.WorkSpec{RemediationAction: bar.Spec.RemediationAction}).Order(bar.Spec.DeletionPolicy),
+		Problems: status.Problems, HeldRemovals: status.HeldRemovals, Notices: status.Notices,
+		DriftPolicy: cmp.Or(bar.Spec.DriftPolicy, api.DriftDeclared),
+		Order:       (&api.WorkSpec{RemediationAction: bar.Spec.RemediationAction}).Order(bar.Spec.DeletionPolicy),
 	}
-	b.addRows(bar, works, clusters)
+	b.addRows(e)
 	if ready := observedReady(bar); ready != nil {
 		b.Observed, b.Ready, b.Reason, b.Message = true, ready.Status, ready.Reason, ready.Message
 		b.Stalled = meta.IsStatusConditionTrue(status.Conditions, api.ConditionStalled)
@@ -116,24 +115,43 @@ func newRollout(bar *api.Bar, b *Bar) Rollout {
 		BlockedRevision: status.BlockedRevision, BlockedBecause: status.BlockedBecause,
 		Stage: status.Stage, StartedAt: status.StartedAt, WaitingUntil: status.WaitingUntil, Stages: newStages(bar, b.Rows),
 	}
-	blocked := r.BlockedRevision != "" && r.BlockedRevision == r.SpecRevision
-	switch ready := meta.FindStatusCondition(bar.Status.Conditions, api.ConditionReady); {
-	case !b.Observed:
-		r.State = RolloutProgressing
-	case blocked && r.Revision == r.BlockedRevision:
-		r.State = RolloutHalted
-	case blocked:
-		r.State = RolloutRolledBack
-	case ready.Reason == api.ReasonSoaking:
-		r.State = RolloutSoaking
-	case ready.Reason == api.ReasonAwaitingApproval:
-		r.State = RolloutAwaitingApproval
-	case ready.Status == metav1.ConditionTrue, r.Revision != "" && r.Revision == r.LastGoodRevision, b.Inform && ready.Reason != api.ReasonProgressing:
-		r.State = RolloutComplete
-	default:
-		r.State = RolloutProgressing
+	phase := rollout.PhaseOf(&status.RolloutState)
+	r.Phase, r.State, r.Probation = string(phase), stateOf(phase, b, status.BlockedRevision), phase == rollout.PhaseProbation
+	if status.Resend != nil {
+		r.Resend, r.HaltedBecause = status.Serial, status.Resend.HaltedBecause
 	}
 	return r
+}
+
+// stateOf words a rollout's phase for people, with what the Bar is waiting for in it.
+func stateOf(phase rollout.Phase, b *Bar, blocked string) RolloutState {
+	if !b.Observed {
+		return RolloutProgressing
+	}
+	switch phase {
+	case rollout.PhaseHalted:
+		return RolloutHalted
+	case rollout.PhaseRolledBack:
+		// Another stall may have taken the place of the reason RollingBack, so the rows are asked too.
+		holdsIt := func(row Row) bool { return row.Counted && row.sent() == blocked }
+		if b.Reason == api.ReasonRollingBack || b.Reason != api.ReasonRolledBack && slices.ContainsFunc(b.Rows, holdsIt) {
+			return RolloutRollingBack
+		}
+		return RolloutRolledBack
+	case rollout.PhaseComplete, rollout.PhaseProbation:
+		return RolloutComplete
+	}
+	switch {
+	case b.Reason == api.ReasonSoaking:
+		return RolloutSoaking
+	case b.Reason == api.ReasonAwaitingApproval:
+		return RolloutAwaitingApproval
+	case phase == rollout.PhaseResending, b.Reason == api.ReasonHubError:
+		return RolloutProgressing
+	case b.Ready == metav1.ConditionTrue, b.Inform && b.Reason != api.ReasonProgressing:
+		return RolloutComplete // A revision that runs no pods is never trusted, but has nowhere further to go.
+	}
+	return RolloutProgressing
 }
 
 func newStages(bar *api.Bar, rows []Row) []Stage {
@@ -180,7 +198,7 @@ func countStage(name string, rows []Row, revision string) api.StageStatus {
 			counts.Failed++
 		case row.Compliance == api.Unknown:
 			counts.Skipped++
-		case row.Revision == revision:
+		case row.sent() == revision && row.Reason != api.ReasonWaiting:
 			counts.Updating++
 		}
 	}

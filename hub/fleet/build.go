@@ -10,6 +10,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -30,6 +31,10 @@ type Input struct {
 	Works []api.BarWork
 	// Clusters come from targets.NewClusters.
 	Clusters map[string]*targets.Cluster
+	// Selection is nil if it was not read.
+	Selection *Selection
+	// Bases, by Bar, are needed only for those that the hub may be holding a change of.
+	Bases map[types.NamespacedName]Basis
 	// Heartbeats are the agents' Leases.
 	Heartbeats []coordinationv1.Lease
 	// Leader is the hub controller's Lease: empty if it does not exist, and nil if it was not read.
@@ -39,6 +44,8 @@ type Input struct {
 	Lost error
 	Now  time.Time
 }
+
+func (in *Input) lacks(part Part) bool { return (&Snapshot{Gaps: in.Gaps}).Lacks(part) }
 
 // Build makes a Snapshot. It does not change its input.
 func Build(in *Input) *Snapshot {
@@ -59,7 +66,10 @@ func Build(in *Input) *Snapshot {
 	}
 	for i := range in.Bars {
 		source := api.Source{Kind: api.SourceBar, Namespace: in.Bars[i].Namespace, Name: in.Bars[i].Name}
-		b := newBar(&in.Bars[i], works[source], clusters, s.Stale)
+		b := newBar(&evidence{
+			bar: &in.Bars[i], works: works[source], clusters: clusters, selection: in.Selection,
+			basis: in.Bases[types.NamespacedName{Namespace: source.Namespace, Name: source.Name}],
+		}, s.Stale)
 		b.StrayPorts = render.StrayPorts(&in.Bars[i])
 		s.Bars = append(s.Bars, b)
 		delete(works, source)
@@ -73,8 +83,18 @@ func Build(in *Input) *Snapshot {
 		maps.DeleteFunc(works, func(source api.Source, _ work.Set) bool { return source.Kind == api.SourceIngress })
 	}
 	slices.SortFunc(s.Bars, func(a, b Bar) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
+	s.Gaps = slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool { return s.loseNothingBy(gap.Part) })
 	s.Clusters, s.Orphans = newClusters(in, s), newOrphans(works, in.Clusters)
 	return s
+}
+
+// loseNothingBy reports whether the Bars would show no more if a part of the selection had been read.
+func (s *Snapshot) loseNothingBy(part Part) bool {
+	if part != PartSets && part != PartPlacements {
+		return false
+	}
+	incomplete := func(b Bar) bool { return b.Unlisted > 0 || len(b.Unplaced) > 0 }
+	return s.Lacks(PartRows) || s.Lacks(PartClusters) || !slices.ContainsFunc(s.Bars, incomplete)
 }
 
 func staleness(in *Input) *Notice {

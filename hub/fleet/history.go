@@ -25,6 +25,8 @@ type Revision struct {
 	// Current is the one that clusters are being brought to, and InSpec the one that the spec asks for.
 	Current bool `json:"current,omitempty"`
 	InSpec  bool `json:"inSpec,omitempty"`
+	// Probation is true if it has passed every stage, and can still be rolled back.
+	Probation bool `json:"probation,omitempty"`
 	// RolledOut is true if it has been rolled out in full and was healthy.
 	RolledOut      bool   `json:"rolledOut,omitempty"`
 	BlockedBecause string `json:"blockedBecause,omitempty"`
@@ -38,7 +40,8 @@ func Revisions(bar *api.Bar, history revision.History) []Revision {
 		entry, r := &history[i], &all[i]
 		*r = Revision{Name: entry.Hash(), Created: entry.CreationTimestamp.Time, RolledOut: entry.RolledOut()}
 		r.Current, r.InSpec = r.Name == state.Revision, r.Name == state.SpecRevision
-		r.RolledOut = r.RolledOut || r.InSpec && r.Name == state.LastGoodRevision
+		r.Probation = r.Current && state.Probation != nil
+		r.RolledOut = r.RolledOut || r.Probation || r.InSpec && r.Name == state.LastGoodRevision
 		if r.Name == state.BlockedRevision {
 			r.BlockedBecause = state.BlockedBecause
 		}

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/rollout"
+	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 )
 
@@ -32,18 +32,22 @@ type Progress struct {
 	// Compliant is how many clusters are known to be healthy on the rollout's revision.
 	Compliant int32   `json:"compliant"`
 	Rollout   Rollout `json:"rollout"`
+	// Notices are those of the Bar's status.
+	Notices []api.Notice `json:"notices,omitempty"`
 }
 
 // Progress judges the rollout of one of the snapshot's Bars.
 func (s *Snapshot) Progress(b *Bar) *Progress {
 	p := &Progress{Namespace: b.Namespace, Name: b.Name, Verdict: Waiting, Notice: Notice{b.Reason, b.Message}, Counts: b.Counts, Rollout: b.Rollout}
+	p.Notices = b.Notices
 	// Counts.Ready includes clusters on an earlier revision, so assume that all of those are in it.
 	p.Compliant = max(0, b.Counts.Ready-(b.Counts.Total-b.Counts.Updated))
 	if b.Ready == metav1.ConditionTrue {
 		p.Compliant = b.Counts.Ready
 	}
 	broken := slices.IndexFunc(b.Problems, func(p api.Problem) bool {
-		return complianceOf(p.Reason) == api.NonCompliant && !rollout.Passing(p.Reason)
+		meaning := reasons.Of(p.Reason)
+		return meaning.Compliance == api.NonCompliant && meaning.Rollout != reasons.FailsAtDeadline
 	})
 	switch {
 	case b.Deleting:
@@ -51,10 +55,16 @@ func (s *Snapshot) Progress(b *Bar) *Progress {
 	case s.Stale != nil:
 		p.Notice = *s.Stale
 	case !b.Observed:
+	case b.Rollout.State == RolloutRollingBack && !b.Stalled:
 	case b.Stalled:
 		p.Verdict = Failed
 	case b.Reason == api.ReasonSuspended:
 		p.Verdict, p.Message = Failed, b.Message+": set spec.suspend to false"
+	case b.Rollout.Resend > 0 && b.Suspended:
+		p.Verdict = Failed
+		p.Notice = Notice{api.ReasonSuspended, fmt.Sprintf("resend %d is suspended: set spec.suspend to false", b.Rollout.Resend)}
+	case b.Rollout.Resend > 0:
+		// The hub ends a resend or halts it, whatever its clusters say meanwhile.
 	case b.Reason == api.ReasonClustersFailing && broken >= 0:
 		p.Verdict, p.Message = Failed, summary.Describe(b.Problems[broken])
 	case b.Ready == metav1.ConditionTrue:

@@ -10,6 +10,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,10 +29,10 @@ func (c *Client) Read(ctx context.Context, scope Scope) (*Snapshot, error) {
 	// Taken first: were it taken last, a slow read would make the leader Lease look lapsed.
 	now := c.Now()
 	readings := make([]reading, len(sources))
-	group, ctx := errgroup.WithContext(ctx)
+	group, listing := errgroup.WithContext(ctx)
 	for i := range sources {
 		group.Go(func() (err error) {
-			if readings[i].objects, _, err = sources[i].list(ctx, c.kube); err != nil {
+			if readings[i].objects, _, err = sources[i].list(listing, c.kube); err != nil {
 				readings[i].gap, err = sources[i].explain(err)
 			}
 			return err
@@ -42,6 +43,9 @@ func (c *Client) Read(ctx context.Context, scope Scope) (*Snapshot, error) {
 	}
 	in := newInput(readings, gaps)
 	in.Now = now
+	if err := in.addBases(ctx, c.kube, utilcache.NewExpiring()); err != nil {
+		return nil, err
+	}
 	return Build(in), nil
 }
 
@@ -62,7 +66,14 @@ func ReadCache(ctx context.Context, cache client.Reader, now time.Time) (*Snapsh
 	if err != nil {
 		return nil, err
 	}
-	return Build(&Input{Bars: bars.Items, Ingresses: ingresses.Items, Works: works.Items, Clusters: clusters, Heartbeats: leases.Items, Now: now}), nil
+	in := &Input{Bars: bars.Items, Ingresses: ingresses.Items, Works: works.Items, Clusters: clusters, Heartbeats: leases.Items, Now: now}
+	if in.Selection, err = readSelection(ctx, cache, ""); err != nil {
+		return nil, err
+	}
+	if err := in.addBases(ctx, cache, utilcache.NewExpiring()); err != nil {
+		return nil, err
+	}
+	return Build(in), nil
 }
 
 // reading is what came of one source: its objects, or else a gap.
@@ -73,7 +84,7 @@ type reading struct {
 
 func newInput(readings []reading, gaps []Gap) *Input {
 	in := &Input{Gaps: slices.Clone(gaps)}
-	lacks := func(part Part) bool { return (&Snapshot{Gaps: in.Gaps}).Lacks(part) }
+	lacks, selection := in.lacks, &Selection{}
 	var clusters []clusterv1.ManagedCluster
 	var addons []addonv1alpha1.ManagedClusterAddOn
 	for _, r := range readings {
@@ -98,8 +109,13 @@ func newInput(readings []reading, gaps []Gap) *Input {
 				} else {
 					in.Heartbeats = append(in.Heartbeats, *obj)
 				}
+			default:
+				selection.add(obj)
 			}
 		}
+	}
+	if !lacks(PartSets) {
+		in.Selection, selection.WithoutPlacements = selection, lacks(PartPlacements)
 	}
 	if !slices.ContainsFunc(in.Works, func(w api.BarWork) bool { return w.Spec.Source.Kind == api.SourceIngress }) {
 		in.Gaps = slices.DeleteFunc(in.Gaps, func(gap Gap) bool { return gap.Part == PartIngresses }) // Nothing is lost.

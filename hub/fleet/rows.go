@@ -2,218 +2,145 @@ package fleet
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
-var (
-	// frozen are the reasons for which the hub leaves a cluster as it is.
-	frozen = sets.New(api.ReasonClusterSetNotBound, api.ReasonPlacementMissing, api.ReasonDecisionsIncomplete, api.ReasonInvalidSpec)
-	// hubOnly are the verdicts that no BarWork shows. They come from the Bar's problems.
-	hubOnly = frozen.Clone().Insert(api.ReasonOverrideFailed, api.ReasonSendFailed, api.ReasonClusterUnavailable, api.ReasonDeselected, api.ReasonAddonMissing)
-	// uncounted are the reasons of clusters that are outside a Bar's totals.
-	uncounted = sets.New(api.ReasonAddonMissing, api.ReasonDeselected, api.ReasonRemoving)
-)
-
-// complianceOf returns the state that a problem's reason stands for.
-func complianceOf(reason string) api.Compliance {
-	switch reason {
-	case api.ReasonAgentSilent, api.ReasonNeverConnected, api.ReasonUninstalling, api.ReasonClusterUnavailable, api.ReasonAddonMissing:
-		return api.Unknown
-	case api.ReasonSendFailed, api.ReasonDeselected, api.ReasonRemoving:
-		return api.Pending
-	case api.ReasonNodesNotReady:
-		return api.Compliant
+// addRows gives the Bar a row for each cluster that has its BarWork or a mark.
+func (b *Bar) addRows(e *evidence) {
+	if e.clusters == nil {
+		b.Rows = namedRows(e.bar)
+		b.Unplaced = unplaced(b.Problems, func(p api.Problem) int { return len(p.Clusters) })
+	} else {
+		marks := e.marks()
+		b.Rows, b.Unplaced = e.rows(marks), e.unplaced(marks)
 	}
-	if frozen.Has(reason) {
-		return api.Pending
-	}
-	return api.NonCompliant
-}
-
-// table collects the rows of one Bar.
-type table struct {
-	bar      *api.Bar
-	clusters map[string]*targets.Cluster
-	rows     map[string]*Row
-	// selector is the Bar's clusterSelector, or everything if it has a Placement.
-	selector labels.Selector
-}
-
-func (b *Bar) addRows(bar *api.Bar, works work.Set, clusters map[string]*targets.Cluster) {
-	t := &table{bar: bar, clusters: clusters, rows: make(map[string]*Row, len(works)), selector: labels.Everything()}
-	if selector, err := metav1.LabelSelectorAsSelector(bar.Spec.ClusterSelector); err == nil && bar.Spec.ClusterSelector != nil {
-		t.selector = selector
-	}
-	for name, w := range works {
-		if c := clusters[name]; c != nil {
-			t.rows[name] = t.assess(c, w)
+	b.Unlisted = int(b.Counts.Total)
+	for i := range b.Rows {
+		if b.Rows[i].Counted && b.Unlisted > 0 {
+			b.Unlisted--
 		}
 	}
-	for _, p := range b.Problems {
-		for _, name := range p.Clusters {
-			t.place(name, p)
-		}
-	}
-	for _, p := range b.Problems {
-		if p.Count -= int32(len(p.Clusters)); p.Count > 0 && (clusters == nil || hubOnly.Has(p.Reason) && !t.placeUnnamed(p)) { //nolint:gosec // At most ten.
-			p.Clusters = nil
-			b.Unplaced = append(b.Unplaced, p)
-		}
-	}
-	b.Unlisted = t.addUnsent(int(b.Counts.Total))
-	b.Rows = t.sorted()
 }
 
-func (t *table) assess(c *targets.Cluster, w *api.BarWork) *Row {
-	revision := t.bar.Status.Rollout.Revision
-	if w != nil && len(t.bar.Status.Conditions) == 0 {
-		revision = w.Spec.Revision // A new Bar's first status comes after its BarWorks.
+func (e *evidence) rows(marks Marks) []Row {
+	names := make([]string, 0, len(e.works))
+	for name := range e.works {
+		if e.clusters[name] != nil {
+			names = append(names, name)
+		}
 	}
-	verdict := summary.Assess(c, w, revision)
-	ordered := w != nil && w.Spec.State != api.StatePresent && t.bar.DeletionTimestamp == nil
-	if ordered {
-		verdict = verdict.Ordered()
+	for name := range marks {
+		if e.works[name] == nil {
+			names = append(names, name)
+		}
 	}
-	row := &Row{
+	slices.Sort(names)
+	rows := make([]Row, len(names))
+	for i, name := range names {
+		rows[i] = newRow(e.bar, e.clusters[name], e.works[name], marks[name])
+	}
+	if spec := e.bar.Spec.Rollout; spec != nil {
+		stages, indexOf := rollout.Stages(spec)
+		for i, name := range names {
+			rows[i].Stage = stages[indexOf(e.clusters[name].Labels)].Name
+		}
+	}
+	return rows
+}
+
+// newRow returns the row of a cluster's slot. w may be nil, and mark empty.
+func newRow(bar *api.Bar, c *targets.Cluster, w *api.BarWork, mark Notice) Row {
+	state := &bar.Status.Rollout.RolloutState
+	if w != nil && len(bar.Status.Conditions) == 0 {
+		state = &api.RolloutState{Revision: w.Spec.Revision} // A new Bar's first status comes after its BarWorks.
+	}
+	slot := slotOf(bar, c, w, mark)
+	verdict := slot.Row(state)
+	row := Row{
 		Cluster: c.Name, Compliance: verdict.Compliance, Reason: verdict.Reason, Message: verdict.Message,
-		Counted: c.HasAddon && !ordered, Ready: verdict.Healthy, Revision: verdict.Revision,
+		Counted: slot.Counted(), Revision: verdict.Revision,
+		Ready: verdict.Healthy && (verdict.Compliance == api.Compliant || verdict.Compliance == api.Pending),
+	}
+	if verdict.Running != "" && verdict.Running != verdict.Revision {
+		row.Revision, row.SentRevision = verdict.Running, verdict.Revision
 	}
 	if w == nil {
 		return row
 	}
 	row.SentAt, row.Repairs, row.LastRepair = work.SentAt(w), w.Status.Repairs, w.Status.LastRepair
 	if report := summary.Report(w); report != nil && c.Connected {
-		row.Pods, row.Differences = report.Pods, report.Differences
+		row.Pods, row.Differences, row.Additions = report.Pods, report.Differences, report.Additions
 	}
 	return row
 }
 
-// place takes in that the Bar's status names a cluster under a problem.
-func (t *table) place(name string, p api.Problem) {
-	row, c := t.rows[name], t.clusters[name]
+// slotOf returns a cluster's slot. A mark is its hold, and the reason of that gives its standing.
+func slotOf(bar *api.Bar, c *targets.Cluster, w *api.BarWork, mark Notice) delivery.Slot {
+	slot := delivery.Slot{Cluster: c, Standing: delivery.Target, Has: w}
 	switch {
-	case row != nil:
-	case t.clusters == nil:
-		compliance := complianceOf(p.Reason)
-		t.rows[name] = &Row{
-			Cluster: name, Compliance: compliance, Reason: p.Reason, Message: p.Message,
-			Counted: !uncounted.Has(p.Reason) || t.bar.DeletionTimestamp != nil, Ready: compliance == api.Compliant,
-		}
-		return
-	case c == nil || p.Reason == api.ReasonRemoving:
-		return // It has gone since the status was written.
-	default:
-		row = t.assess(c, nil)
-		t.rows[name] = row
+	case !c.HasAddon:
+		slot.Standing = delivery.WithoutAddon
+	case bar.DeletionTimestamp != nil:
+	case w != nil && w.Spec.State != api.StatePresent:
+		slot.Standing = delivery.Ordered
+	case mark.Reason != "":
+		slot.Standing = standingOf(mark.Reason)
+		slot.Hold = delivery.Hold{Check: "marked", Reason: mark.Reason, Message: mark.Message}
 	}
-	if !hubOnly.Has(p.Reason) {
-		return
-	}
-	if !frozen.Has(p.Reason) || row.Compliance == api.Compliant {
-		row.Compliance = complianceOf(p.Reason)
-	}
-	row.Reason, row.Message, row.Counted = p.Reason, p.Message, !uncounted.Has(p.Reason)
-	row.Ready = row.Ready && row.Compliance == api.Pending
+	return slot
 }
 
-// placeUnnamed looks for the p.Count clusters that a problem has besides the first few, which it
-// names. It succeeds if just so many clusters could have it.
-func (t *table) placeUnnamed(p api.Problem) bool {
-	if len(p.Clusters) == 0 {
-		return false
-	}
-	return t.ifExactly(int(p.Count), func(c *targets.Cluster) bool {
-		return c.Name > p.Clusters[len(p.Clusters)-1] && t.couldHave(c, p.Reason)
-	}, func(c *targets.Cluster) { t.place(c.Name, p) })
-}
-
-func (t *table) couldHave(c *targets.Cluster, reason string) bool {
-	row, selected := t.rows[c.Name], t.selector.Matches(labels.Set(c.Labels))
-	holds := row != nil && row.Revision != ""
-	switch {
-	case row != nil && hubOnly.Has(row.Reason):
-		return false
+// standingOf returns the standing of the clusters that the hub's plan gives a reason to.
+func standingOf(reason string) delivery.Standing {
+	switch meaning := reasons.Of(reason); {
 	case reason == api.ReasonAddonMissing:
-		return selected && !c.HasAddon
+		return delivery.WithoutAddon
 	case reason == api.ReasonClusterUnavailable:
-		return holds && c.Connected && c.Unavailable
-	case reason == api.ReasonDeselected:
-		return holds && c.Reachable() && (!selected || t.bar.Spec.PlacementRef != nil)
-	case frozen.Has(reason):
-		return holds
+		return delivery.Away
+	case meaning.Origin == reasons.Selection:
+		return delivery.Frozen
+	case meaning.Origin == reasons.Plan && meaning.Uncounted:
+		return delivery.Deselected
 	}
-	return selected && c.HasAddon && (!holds || row.Revision != t.bar.Status.Rollout.Revision)
+	return delivery.Target
 }
 
-// addUnsent adds the targets that have been sent nothing yet, if it is clear which they are. It
-// returns how many of the total are left without a row.
-func (t *table) addUnsent(total int) int {
-	for _, row := range t.rows {
-		if row.Counted {
-			total--
+// namedRows returns the rows of a reader who has only the Bar: the clusters that its problems name.
+func namedRows(bar *api.Bar) []Row {
+	rows := []Row{}
+	for _, p := range bar.Status.Problems {
+		meaning := reasons.Of(p.Reason)
+		for _, name := range p.Clusters {
+			rows = append(rows, Row{
+				Cluster: name, Compliance: meaning.Compliance, Reason: p.Reason, Message: messageFor(name, p),
+				Counted: !meaning.Uncounted || bar.DeletionTimestamp != nil, Ready: meaning.Compliance == api.Compliant,
+			})
 		}
 	}
-	unsent := func(c *targets.Cluster) bool {
-		return t.rows[c.Name] == nil && c.HasAddon && t.selector.Matches(labels.Set(c.Labels))
-	}
-	if total <= 0 || t.bar.DeletionTimestamp == nil && t.ifExactly(total, unsent, func(c *targets.Cluster) { t.rows[c.Name] = t.assess(c, nil) }) {
-		return 0
-	}
-	return total
-}
-
-// ifExactly acts on the clusters that match, provided that there are n of them.
-func (t *table) ifExactly(n int, matches func(*targets.Cluster) bool, act func(*targets.Cluster)) bool {
-	var found []*targets.Cluster
-	for _, c := range t.clusters {
-		if matches(c) {
-			found = append(found, c)
-		}
-	}
-	if len(found) != n {
-		return false
-	}
-	for _, c := range found {
-		act(c)
-	}
-	return true
-}
-
-func (t *table) sorted() []Row {
-	rows := make([]Row, 0, len(t.rows))
-	for _, name := range slices.Sorted(maps.Keys(t.rows)) {
-		rows = append(rows, *t.rows[name])
-	}
-	if t.bar.Spec.Rollout != nil && t.clusters != nil {
-		stages, indexOf := rollout.Stages(t.bar.Spec.Rollout)
-		for i := range rows {
-			rows[i].Stage = stages[indexOf(t.clusters[rows[i].Cluster].Labels)].Name
-		}
-	}
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	return rows
 }
 
-// Fold groups the rows that agree in verdict, revision and stage: the worst first, then by stage.
+// Fold groups the rows that agree in verdict, revisions and stage: the worst first, then by stage.
 func (b *Bar) Fold() [][]Row {
 	type likeness struct {
-		compliance              api.Compliance
-		reason, revision, stage string
+		compliance                    api.Compliance
+		reason, revision, sent, stage string
 	}
 	var groups [][]Row
 	index := map[likeness]int{}
 	for _, row := range b.Rows {
-		key := likeness{row.Compliance, row.Reason, row.Revision, row.Stage}
+		key := likeness{row.Compliance, row.Reason, row.Revision, row.SentRevision, row.Stage}
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}
@@ -235,8 +162,10 @@ func (b *Bar) Held() []string {
 	}
 	var names []string
 	for i := range b.Rows {
-		if reason := b.Rows[i].Reason; frozen.Has(reason) || reason == api.ReasonDeselected || reason == api.ReasonStaleOrder {
-			names = append(names, b.Rows[i].Cluster)
+		row := &b.Rows[i]
+		standing := standingOf(row.Reason)
+		if standing == delivery.Frozen || standing == delivery.Deselected || row.Reason == api.ReasonStaleOrder {
+			names = append(names, row.Cluster)
 		}
 	}
 	if len(names) != int(b.HeldRemovals.Count) || !sets.New(names...).HasAll(b.HeldRemovals.Clusters...) {
@@ -244,3 +173,6 @@ func (b *Bar) Held() []string {
 	}
 	return names
 }
+
+// sent returns the revision that the cluster was last sent.
+func (r *Row) sent() string { return cmp.Or(r.SentRevision, r.Revision) }

@@ -63,6 +63,10 @@ const (
 	PartIngresses Part = "Ingresses"
 	// PartClusters is the list of clusters, without which there are no rows either.
 	PartClusters Part = "Clusters"
+	// PartSets is the cluster sets and their bindings, and PartPlacements the Placements and their decisions.
+	// They say which clusters a Bar is joining or leaving.
+	PartSets       Part = "Sets"
+	PartPlacements Part = "Placements"
 	// PartHeartbeats is each agent's version and when it was last heard.
 	PartHeartbeats Part = "Heartbeats"
 	// PartController is whether the hub controller is running.
@@ -80,6 +84,8 @@ type Bar struct {
 	Inform    bool     `json:"inform,omitempty"`
 	Suspended bool     `json:"suspended,omitempty"`
 	Deleting  bool     `json:"deleting,omitempty"`
+	// DriftPolicy says whether what others add to its objects stands.
+	DriftPolicy api.DriftPolicy `json:"driftPolicy,omitempty"`
 	// Order is what a cluster is told when the Bar is removed from it.
 	Order api.WorkState `json:"order"`
 
@@ -96,6 +102,8 @@ type Bar struct {
 	Problems     []api.Problem     `json:"problems,omitempty"`
 	HeldRemovals *api.HeldRemovals `json:"heldRemovals,omitempty"`
 	Rollout      Rollout           `json:"rollout"`
+	// Notices are what a person should know, though no cluster is held or failing for it.
+	Notices []api.Notice `json:"notices,omitempty"`
 
 	// Rows are in cluster order.
 	Rows []Row `json:"rows"`
@@ -117,6 +125,13 @@ type Rollout struct {
 	LastGoodRevision string       `json:"lastGoodRevision,omitempty"`
 	BlockedRevision  string       `json:"blockedRevision,omitempty"`
 	BlockedBecause   string       `json:"blockedBecause,omitempty"`
+	// Phase is the hub's own word for where it stands: one of package rollout's phases.
+	Phase string `json:"phase,omitempty"`
+	// Resend is the serial of a rollout that brings no new revision, while that is under way or halted.
+	Resend        int32  `json:"resend,omitempty"`
+	HaltedBecause string `json:"haltedBecause,omitempty"`
+	// Probation is true while Revision has passed every stage, and can still be rolled back.
+	Probation bool `json:"probation,omitempty"`
 	// Stage is the one that the rollout is in or waits to enter.
 	Stage        string       `json:"stage,omitempty"`
 	StartedAt    *metav1.Time `json:"startedAt,omitempty"`
@@ -134,6 +149,7 @@ const (
 	RolloutProgressing      RolloutState = "Progressing"
 	RolloutSoaking          RolloutState = "Soaking"
 	RolloutAwaitingApproval RolloutState = "AwaitingApproval"
+	RolloutRollingBack      RolloutState = "RollingBack"
 	RolloutRolledBack       RolloutState = "RolledBack"
 	RolloutHalted           RolloutState = "Halted"
 )
@@ -169,13 +185,16 @@ type Row struct {
 	Counted bool `json:"counted"`
 	// Ready is true if the cluster is healthy on what it was sent, which may be an earlier revision.
 	Ready bool `json:"ready"`
-	// Revision is the one that the cluster was last sent, and SentAt when.
-	Revision string    `json:"revision,omitempty"`
-	SentAt   time.Time `json:"sentAt,omitzero"`
-	Stage    string    `json:"stage,omitempty"`
-	// Pods and Differences are set only while the agent's report holds.
+	// Revision is the one that the cluster was last sent, unless its agent says that it runs another.
+	// Then it is that one, and SentRevision is the one that was sent. SentAt is when.
+	Revision     string    `json:"revision,omitempty"`
+	SentRevision string    `json:"sentRevision,omitempty"`
+	SentAt       time.Time `json:"sentAt,omitzero"`
+	Stage        string    `json:"stage,omitempty"`
+	// Pods, Differences and Additions are set only while the agent's report holds.
 	Pods        *api.PodCounts   `json:"pods,omitempty"`
 	Differences []api.Difference `json:"differences,omitempty"`
+	Additions   []api.Addition   `json:"additions,omitempty"`
 	Repairs     int32            `json:"repairs,omitempty"`
 	LastRepair  *api.Repair      `json:"lastRepair,omitempty"`
 }

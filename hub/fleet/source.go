@@ -91,6 +91,7 @@ func (c *Client) sources(ctx context.Context, scope Scope) ([]source, []Gap, err
 		}
 		works = []client.ListOption{client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*within)}}
 	}
+	all = append(all, selectionSources(namespaces)...)
 	const onlyProblems = "a Bar shows only the clusters that its status names"
 	return append(all,
 		source{&api.BarWorkList{}, &api.BarWork{}, works, "BarWorks", PartRows, onlyProblems},

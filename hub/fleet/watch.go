@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,6 +76,7 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(*Input)) 
 		changed.Store(true) // The leader Lease lapses without an event.
 	})
 	changed.Store(true)
+	bases := utilcache.NewExpiring()
 	every(ctx, coalesce, func() {
 		if slices.ContainsFunc(feeds, (*feed).loading) || !changed.Swap(false) {
 			return
@@ -83,7 +85,12 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(*Input)) 
 		for i, f := range feeds {
 			readings[i] = f.read()
 		}
-		publish(newInput(readings, gaps))
+		in := newInput(readings, gaps)
+		if err := in.addBases(ctx, c.kube, bases); err != nil {
+			fail(err)
+			return
+		}
+		publish(in)
 	})
 	return context.Cause(ctx)
 }

@@ -27,7 +27,9 @@ var (
 	barFailed     = ofBar("clusters_failed", "Clusters on which the Bar is non-compliant.")
 	barUnknown    = ofBar("clusters_unknown", "Clusters of the Bar that are not heard from.")
 	barProblem    = ofBar("problem_clusters", "Clusters that need attention, by reason.", "reason")
+	barNotice     = ofBar("notice", "1 for each notice in the Bar's status.", "reason")
 	barRollout    = ofBar("rollout_state", "1 for the state that the Bar's rollout is in, and 0 for the others.", "state")
+	barResend     = ofBar("resend", "The serial of the resend that is under way or halted, else 0.")
 	barRepairs    = ofBar("drift_repairs_total", "Repairs of drift that the Bar's agents have reported.")
 
 	bars             = prometheus.NewDesc("barkeep_bars", "Bars on the hub.", nil, nil)
@@ -37,7 +39,7 @@ var (
 
 	rolloutStates = []fleet.RolloutState{
 		fleet.RolloutComplete, fleet.RolloutProgressing, fleet.RolloutSoaking,
-		fleet.RolloutAwaitingApproval, fleet.RolloutRolledBack, fleet.RolloutHalted,
+		fleet.RolloutAwaitingApproval, fleet.RolloutRollingBack, fleet.RolloutRolledBack, fleet.RolloutHalted,
 	}
 )
 
@@ -52,7 +54,7 @@ type collector struct {
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		barCompliance, barOverall, barReady, barStalled, barClusters, barUpdated, barHealthy, barFailed, barUnknown,
-		barProblem, barRollout, barRepairs, bars, orphans, clusterConnected, clusterAgent,
+		barProblem, barNotice, barRollout, barResend, barRepairs, bars, orphans, clusterConnected, clusterAgent,
 	} {
 		out <- desc
 	}
@@ -97,6 +99,7 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barOverall, code(b.Compliance))
 	set(barReady, oneIf(b.Ready == metav1.ConditionTrue), b.Reason)
 	set(barStalled, oneIf(b.Stalled))
+	set(barResend, b.Rollout.Resend)
 	set(barClusters, b.Counts.Total)
 	set(barUpdated, b.Counts.Updated)
 	set(barHealthy, b.Counts.Ready)
@@ -104,6 +107,9 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barUnknown, b.Counts.Unknown)
 	for _, p := range b.Problems {
 		set(barProblem, p.Count, p.Reason)
+	}
+	for _, notice := range b.Notices {
+		set(barNotice, 1, notice.Reason)
 	}
 	for _, state := range rolloutStates {
 		set(barRollout, oneIf(b.Rollout.State == state), string(state))

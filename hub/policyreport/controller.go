@@ -119,7 +119,10 @@ func (r *reconciler) mark(ctx context.Context, key client.ObjectKey, clusters ma
 			return err
 		}
 		var settled bool
-		if marks, settled = fleet.NewMarks(bar, works, clusters); !settled {
+		if marks, settled, err = fleet.ReadMarks(ctx, r.cache, bar, works, clusters); err != nil {
+			return err
+		}
+		if !settled {
 			r.queue.AddAfter(ctrl.Request{NamespacedName: key}, remark)
 		}
 	}

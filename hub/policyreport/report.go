@@ -2,8 +2,10 @@ package policyreport
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -96,7 +98,24 @@ func newResult(bar api.Source, row *fleet.Row) Result {
 	if row.Revision != "" {
 		r.Properties["revision"] = row.Revision
 	}
+	if row.SentRevision != "" {
+		r.Properties["sentRevision"] = row.SentRevision
+	}
+	if len(row.Additions) > 0 {
+		r.Properties["additions"] = describeAdditions(row.Additions)
+	}
 	return r
+}
+
+// maxAdditions is the most bytes that a result spends on additions, which maxResults leaves room for.
+const maxAdditions = 512
+
+func describeAdditions(additions []api.Addition) string {
+	all := make([]string, len(additions))
+	for i, a := range additions {
+		all[i] = fmt.Sprintf("%s %s by %s", a.ObjectRef, a.Path, a.Writer)
+	}
+	return text.Clip(strings.Join(all, "; "), maxAdditions)
 }
 
 // newReport returns the report for an addon's cluster, with no timestamps. It sorts results.

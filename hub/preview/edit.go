@@ -2,19 +2,22 @@ package preview
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
@@ -31,6 +34,7 @@ type edit struct {
 	// earlierWorld, the one of the Bar as it is now, stands in for works if the user may not read those.
 	works        []api.BarWork
 	earlierWorld *targets.World
+	now          time.Time
 }
 
 func (e *edit) preview() (Bar, error) {
@@ -41,19 +45,20 @@ func (e *edit) preview() (Bar, error) {
 	if e.before != nil {
 		out.Settings = fielddiff.Between(settings(&e.before.Spec), settings(&e.after.Spec))
 	}
-	aim := e.aim(e.after, e.revision)
-	if hash := e.revision.Hash(); hash == e.after.Status.Rollout.BlockedRevision {
-		out.notef("revision %s is blocked, and is not sent until `barkeep rollout retry %s`", hash, text.BarArgs(out.Namespace, out.Name))
+	held := e.held()
+	plan := e.plan(e.after, e.revision, e.world, held)
+	if state := &plan.Rollout.RolloutState; rollout.Blocked(state) {
+		out.notef("revision %s is blocked, and is not sent until `barkeep rollout retry %s`",
+			state.BlockedRevision, text.BarArgs(out.Namespace, out.Name))
 	}
 	if stray := render.StrayPorts(e.after); len(stray) > 0 {
 		out.notef("no container declares port %s: check the targetPort", text.Names(stray))
 	}
-	renderer := render.NewRenderer(e.after, aim, "")
 	g := newGrouper()
 	if e.world == nil {
-		e.sample(g, renderer)
+		e.sample(&out, g, plan)
 	} else {
-		e.resolve(&out, g, renderer)
+		describe(&out, g, plan, held)
 	}
 	out.Groups = g.groups
 	switch spec := &e.after.Spec; {
@@ -70,39 +75,37 @@ func (e *edit) preview() (Bar, error) {
 }
 
 func (e *edit) check() error {
-	if err := render.Validate(e.after, e.revision); err != nil || e.before == nil {
-		return err
+	if stall := delivery.Check(e.after, e.revision, e.history, e.configMaps); stall.Reason != "" {
+		return errors.New(stall.Message)
 	}
-	synced := cmp.Or(e.stored(e.before.Status.Rollout.SpecRevision), e.earlier)
-	if lost := e.revision.LostConfigMaps(synced, e.configMaps); len(lost) > 0 {
+	if e.before == nil || e.history.Find(e.before.Status.Rollout.SpecRevision) != nil {
+		return nil
+	}
+	// Without the stored revision, the one that the Bar now asks for says which ConfigMaps are synced.
+	if lost := e.revision.LostConfigMaps(e.earlier, e.configMaps); len(lost) > 0 {
 		return fmt.Errorf("it needs ConfigMap %s with the label %s, true or false", text.Names(lost), api.LabelSync)
 	}
 	return nil
 }
 
-// known reports whether the Bar's status, or what has been read of its history and works, names a revision.
+// known reports whether the hub would know a revision. The status stands in for a history that was not read.
 func (e *edit) known(hash string) bool {
-	state := e.after.Status.Rollout
-	return slices.Contains([]string{state.SpecRevision, state.Revision, state.LastGoodRevision, state.BlockedRevision}, hash) ||
-		e.history.Find(hash) != nil ||
-		slices.ContainsFunc(e.works, func(w api.BarWork) bool { return w.Spec.Revision == hash })
+	s := &delivery.Snapshot{Bar: e.after, History: e.history, Works: e.read()}
+	state := &e.after.Status.Rollout
+	return s.Knows(hash) || slices.Contains([]string{state.Revision, state.LastGoodRevision, state.BlockedRevision}, hash)
 }
 
-// stored returns a revision from the history, or nil.
-func (e *edit) stored(hash string) *render.Revision {
-	if entry := e.history.Find(hash); entry != nil {
-		if r, err := entry.Decode(); err == nil {
-			return r
-		}
+// plan returns the hub's plan for a version of the Bar. A nil world is one with no clusters.
+func (e *edit) plan(bar *api.Bar, spec *render.Revision, world *targets.World, works work.Set) *delivery.Plan {
+	condensed := make(work.Set, len(works))
+	for name, w := range works {
+		condensed[name] = w.DeepCopy()
+		work.Condense(condensed[name])
 	}
-	return nil
-}
-
-// aim returns the revision that the hub brings clusters to: the spec's, unless that was rolled back.
-func (e *edit) aim(bar *api.Bar, spec *render.Revision) *render.Revision {
-	hash := spec.Hash()
-	state := rollout.Steer(bar, hash, func(other string) bool { return other == hash || e.stored(other) != nil })
-	return cmp.Or(e.stored(state.Revision), spec)
+	return delivery.New(&delivery.Snapshot{
+		Bar: bar, Catalog: delivery.NewCatalog(bar, spec, ""), History: e.history,
+		World: cmp.Or(world, &targets.World{}), Works: condensed, Timing: delivery.StillTiming(e.now),
+	})
 }
 
 // settings returns the part of a spec that no manifest shows.
@@ -110,86 +113,36 @@ func settings(s *api.BarSpec) any {
 	return plain(api.BarSpec{
 		ClusterSelector: s.ClusterSelector, PlacementRef: s.PlacementRef, Rollout: s.Rollout, Suspend: s.Suspend, MaxRemovals: s.MaxRemovals,
 		RemediationAction: s.RemediationAction, ConflictPolicy: s.ConflictPolicy, DeletionPolicy: s.DeletionPolicy, UninstallPolicy: s.UninstallPolicy,
+		DriftPolicy: s.DriftPolicy,
 	})
 }
 
-// held returns the BarWork that each cluster holds.
-func (e *edit) held() map[string]*api.BarWork {
-	held := map[string]*api.BarWork{}
-	for i, w := range e.works {
-		if w.Spec.State == api.StatePresent {
-			held[w.Namespace] = &e.works[i]
-		}
+// read returns the BarWorks that were read, by cluster.
+func (e *edit) read() work.Set {
+	works := make(work.Set, len(e.works))
+	for i := range e.works {
+		works[e.works[i].Namespace] = &e.works[i]
 	}
+	return works
+}
+
+// held returns each cluster's BarWork, with its manifests.
+func (e *edit) held() work.Set {
+	held := e.read()
 	if e.earlierWorld == nil {
 		return held
 	}
-	renderer := render.NewRenderer(e.before, e.aim(e.before, e.earlier), "")
-	for _, t := range targets.Resolve(e.before, e.earlierWorld, nil).Targets {
-		if out := renderer.For(t.Name, t.Labels); out.Err == nil {
-			held[t.Name] = &api.BarWork{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{api.AnnotationClusterSet: t.Set}}, Spec: out.Spec}
+	for _, s := range e.plan(e.before, e.earlier, e.earlierWorld, nil).Slots {
+		if r := s.Wants.Rendering; r != nil && r.Err == nil {
+			notes := map[string]string{api.AnnotationClusterSet: s.Set}
+			held[s.Name] = &api.BarWork{ObjectMeta: metav1.ObjectMeta{Annotations: notes}, Spec: r.Spec}
 		}
 	}
 	return held
-}
-
-// resolve previews the edit cluster by cluster.
-func (e *edit) resolve(out *Bar, g *grouper, renderer *render.Renderer) {
-	held, holders := e.held(), targets.Holders{}
-	for name, w := range held {
-		if c := e.world.Clusters[name]; c != nil && c.HasAddon {
-			holders[name] = w.Annotations[api.AnnotationClusterSet]
-		}
-	}
-	selection := targets.Resolve(e.after, e.world, holders)
-	for _, t := range selection.Targets {
-		next, w := renderer.For(t.Name, t.Labels), held[t.Name]
-		if w != nil {
-			g.add(t.Name, &w.Spec, next, awaitsRestart(w))
-			continue
-		}
-		if g.add(t.Name, nil, next, false); next.Err == nil {
-			out.Gained = append(out.Gained, t.Name)
-		}
-	}
-	for _, c := range selection.Deselected {
-		out.Lost = append(out.Lost, c.Name)
-	}
-	e.explain(out, &selection, holders)
 }
 
 // awaitsRestart reports whether an agent under Inform has said that enforcing would restart pods.
 func awaitsRestart(w *api.BarWork) bool {
 	report := summary.Report(w)
 	return report != nil && slices.ContainsFunc(report.Differences, func(d api.Difference) bool { return d.RestartsPods })
-}
-
-// explain adds what the lists of clusters do not say.
-func (e *edit) explain(out *Bar, s *targets.Selection, holders targets.Holders) {
-	spec := e.after.Spec
-	spec.Suspend = true // Only the budget is of interest, not the timers.
-	if removals := targets.PlanRemovals(&spec, s, holders, targets.Timing{}); removals.TooMany {
-		out.notef("maxRemovals allows %s to be lost at once: nothing is removed until `barkeep prune %s`", text.Count(removals.Allowed, "cluster"), text.BarArgs(out.Namespace, out.Name))
-	}
-	if len(out.Lost) > 0 && (spec.DeletionPolicy == api.RemovalKeep || spec.RemediationAction == api.Inform) {
-		out.notef("on the clusters that it loses, the workload stays, unmanaged")
-	}
-	if s.Doubt != nil {
-		out.notef("%s", s.Doubt.Message)
-	} else if len(s.Targets) == 0 {
-		out.notef("no cluster is a target")
-	}
-	groups := map[string][]string{}
-	for _, c := range s.WithoutAddon {
-		groups["selected, but without the addon"] = append(groups["selected, but without the addon"], c.Name)
-	}
-	for _, c := range s.Away {
-		groups["lost once reachable again"] = append(groups["lost once reachable again"], c.Name)
-	}
-	for _, c := range s.Frozen {
-		groups["frozen as they are"] = append(groups["frozen as they are"], c.Name)
-	}
-	for _, what := range slices.Sorted(maps.Keys(groups)) {
-		out.notef("%s: %s", what, text.Names(groups[what]))
-	}
 }

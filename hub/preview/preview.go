@@ -1,5 +1,5 @@
 // Package preview works out what applying Bars and ConfigMaps would do to the clusters, with the
-// hub's own targets and rendering. It changes nothing.
+// hub's own plan. It changes nothing.
 package preview
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,11 +17,13 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/input"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/hub/world"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/features"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
@@ -79,7 +82,7 @@ func (p *previewer) namespace(ctx context.Context, name string, objects []input.
 	}
 	used := sets.New[string]()
 	for _, barName := range slices.Sorted(maps.Keys(after.bars)) {
-		e := &edit{before: before.bars[barName], after: after.bars[barName], configMaps: after.configs()}
+		e := &edit{before: before.bars[barName], after: after.bars[barName], configMaps: after.configs(), now: time.Now()}
 		e.revision = render.RevisionFor(&e.after.Spec, e.configMaps, e.known)
 		used = used.Union(sets.KeySet(e.revision.ConfigMaps))
 		if e.before != nil {
@@ -131,6 +134,9 @@ func (p *previewer) bar(ctx context.Context, e *edit) error {
 		return err
 	}
 	if e.world != nil {
+		if err := p.features(ctx, e); err != nil {
+			return err
+		}
 		var works api.BarWorkList
 		source := api.Source{Kind: api.SourceBar, Namespace: e.after.Namespace, Name: e.after.Name}
 		if err = p.client.List(ctx, &works, client.MatchingFields{work.NameField: source.WorkName()}); p.tolerate(err, noWorks) != nil {
@@ -147,6 +153,20 @@ func (p *previewer) bar(ctx context.Context, e *edit) error {
 	bar, err := e.preview()
 	p.report.Bars = append(p.report.Bars, bar)
 	return err
+}
+
+// features fills in what the agents can read, if the Bar uses something that not all of them can.
+func (p *previewer) features(ctx context.Context, e *edit) error {
+	if !delivery.NeedsFeatures(e.after) {
+		return nil
+	}
+	err := world.Features(ctx, p.client, e.world.Clusters)
+	if err != nil {
+		for _, c := range e.world.Clusters {
+			c.Features = features.All()
+		}
+	}
+	return p.tolerate(err, "agents that are too old for the Bar are not shown")
 }
 
 // tolerate turns a refusal to read into a notice of what the preview lacks for it.

@@ -6,19 +6,23 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/render"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/targets"
 )
 
 // sample previews an edit for a user who may not see the clusters. It renders for a made-up cluster
 // that only just matches the Bar, and for one that only just matches each override.
-func (e *edit) sample(g *grouper, renderer *render.Renderer) {
+func (e *edit) sample(out *Bar, g *grouper, plan *delivery.Plan) {
+	out.noteNotices(e.plan(e.after, e.revision, e.madeUpWorld(), nil))
 	overrides := e.after.Spec.Overrides
-	var earlier *render.Renderer
+	var earlier *delivery.Plan
 	if e.before != nil {
 		overrides = slices.Concat(overrides, e.before.Spec.Overrides)
-		earlier = render.NewRenderer(e.before, e.aim(e.before, e.earlier), "")
+		earlier = e.plan(e.before, e.earlier, nil, nil)
 	}
 	seen := sets.New[string]()
 	add := func(title, name string, selector *metav1.LabelSelector) {
@@ -26,12 +30,16 @@ func (e *edit) sample(g *grouper, renderer *render.Renderer) {
 			return
 		}
 		seen.Insert(title)
-		labels := satisfying(e.after.Spec.ClusterSelector, selector)
+		c := &targets.Cluster{Name: name, Labels: satisfying(e.after.Spec.ClusterSelector, selector)}
 		var held *api.WorkSpec
-		if earlier != nil && earlier.For(name, labels).Err == nil {
-			held = &earlier.For(name, labels).Spec
+		if earlier != nil {
+			if r := earlier.Render(earlier.Rollout.Revision, c); r != nil && r.Err == nil {
+				held = &r.Spec
+			}
 		}
-		g.add(title, held, renderer.For(name, labels), false)
+		if next := plan.Render(plan.Rollout.Revision, c); next != nil {
+			g.add(title, held, next.Output, false)
+		}
 	}
 	if len(overrides) == 0 {
 		add("(every cluster)", "", nil)
@@ -45,6 +53,22 @@ func (e *edit) sample(g *grouper, renderer *render.Renderer) {
 		if o.ClusterSelector.Size() > 0 {
 			add("("+metav1.FormatLabelSelector(o.ClusterSelector)+")", "", o.ClusterSelector)
 		}
+	}
+}
+
+// madeUpWorld has one target, for what the plan can say only of a cluster. It has the name of the
+// one on which the blocked revision failed, and only just matches the Bar.
+func (e *edit) madeUpWorld() *targets.World {
+	set, name := metav1.ObjectMeta{Name: "any"}, e.after.Status.Rollout.FailedOn
+	c := &targets.Cluster{Name: name, Labels: satisfying(e.after.Spec.ClusterSelector), HasAddon: true}
+	everything := clusterv1beta2.ManagedClusterSelector{SelectorType: clusterv1beta2.LabelSelector, LabelSelector: &metav1.LabelSelector{}}
+	decided := clusterv1beta1.PlacementDecisionStatus{Decisions: []clusterv1beta1.ClusterDecision{{ClusterName: name}}}
+	return &targets.World{
+		Clusters:  map[string]*targets.Cluster{name: c},
+		Sets:      []clusterv1beta2.ManagedClusterSet{{ObjectMeta: set, Spec: clusterv1beta2.ManagedClusterSetSpec{ClusterSelector: everything}}},
+		Bindings:  []clusterv1beta2.ManagedClusterSetBinding{{ObjectMeta: set, Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: set.Name}}},
+		Placement: &clusterv1beta1.Placement{},
+		Decisions: []clusterv1beta1.PlacementDecision{{Status: decided}},
 	}
 }
 

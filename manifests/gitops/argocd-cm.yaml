@@ -17,13 +17,17 @@ data:
     end
 
     local health = "Progressing"
-    if conditions.Stalled ~= nil or ready.reason == "ClustersFailing" then
+    if conditions.Stalled ~= nil or ready.reason == "ClustersFailing" or ready.reason == "RollingBack" then
       health = "Degraded"
-    elseif ready.reason == "AwaitingApproval" or ready.reason == "Suspended" then
+    elseif ready.reason == "AwaitingApproval" or ready.reason == "Suspended" or ready.reason == "StageIdle" then
       health = "Suspended"
     elseif ready.status == "True" then
       health = "Healthy"
     elseif ready.status == "Unknown" then
       health = "Unknown"
     end
-    return {status = health, message = ready.message}
+    local message = ready.message
+    for _, notice in ipairs(status.notices or {}) do
+      message = message .. "; " .. notice.reason .. ": " .. notice.message
+    end
+    return {status = health, message = message}

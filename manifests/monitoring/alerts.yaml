@@ -27,11 +27,19 @@ spec:
       annotations:
         summary: 'Bar {{ $labels.namespace }}/{{ $labels.bar }} is stalled and needs a person.'
         description: 'Run: barkeep status {{ $labels.bar }} --namespace {{ $labels.namespace }}'
+    - alert: BarkeepHubError
+      expr: count by (namespace, bar) (barkeep_bar_ready{reason="HubError"}) > 0
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: 'The hub cannot read or write what Bar {{ $labels.namespace }}/{{ $labels.bar }} needs.'
+        description: 'Run: barkeep status {{ $labels.bar }} --namespace {{ $labels.namespace }}'
     - alert: BarkeepRolloutStuck
       expr: |-
-        max by (namespace, bar) (barkeep_bar_rollout_state{state="Progressing"}) == 1
-        unless on (namespace, bar) (barkeep_bar_stalled == 1 or barkeep_bar_ready{reason=~"Suspended|NoTargets"})
+        max by (namespace, bar) (barkeep_bar_rollout_state{state=~"Progressing|RollingBack"}) == 1
+        unless on (namespace, bar) (barkeep_bar_stalled == 1 or barkeep_bar_ready{reason=~"Suspended|NoTargets|HubError"})
         unless on (namespace, bar) changes(barkeep_bar_clusters_updated[15m]) > 0
+        unless on (namespace, bar) (barkeep_bar_resend > 0 and changes(barkeep_bar_clusters_ready[15m]) > 0)
       for: 30m
       labels: {severity: warning}
       annotations:

@@ -188,7 +188,7 @@ func TestInformNamesWhatDiffersAndAdoptLeavesExactlyTheBar(t *testing.T) {
 			e.createNamespace(cluster2)
 			e.kubectlApply(cluster2, foreignWeb, flag)
 			e.applyBar("web", unlikeForeignWeb+"remediationAction: Inform")
-			e.Expect(e.waitProblem("web", api.ReasonDiffers, "cluster2", "cluster3")).To(HavePrefix("enforcing would restart pods; Deployment/web differs in"))
+			e.Expect(e.waitProblem("web", api.ReasonDiffers, "cluster2", "cluster3")).To(HavePrefix("cluster2: enforcing would restart pods; Deployment/web differs in"))
 
 			const container = "spec.template.spec.containers[web]."
 			workload := e.differences(cluster2)[0]

@@ -13,12 +13,13 @@ const logLink = ({cluster}) => here({cluster, container: '', previous: ''});
 export function barPage(view, namespace, name) {
   const {bar, problems} = view;
   if (!bar) return notFound(`No Bar ${namespace}/${name}`, 'It does not exist, or is not among those that this dashboard can read.');
-  const tags = [bar.workloadKind, bar.inform && 'Inform', bar.suspended && 'Suspended', bar.deleting && 'Deleting'].filter(Boolean);
+  const tags = [bar.workloadKind, bar.inform && 'Inform', bar.driftPolicy === 'Exact' && 'Exact drift policy', bar.suspended && 'Suspended', bar.deleting && 'Deleting'].filter(Boolean);
   return h('div.stack',
     h('div.title',
       h('h1', h('span', barName(namespace, name)), pill(bar.compliance)),
       h('p.chips', tags.map(tag => h('span.tag', tag)), bar.images.map(image => h('code.tag', image))),
       h('p', h('strong', bar.reason), ' ', h('span.muted', prose(bar.message))),
+      (bar.notices ?? []).map(({reason, message}) => h('p.notice', h('strong', reason), ' ', h('span.muted', prose(message)))),
       bar.heldRemovals && h('p', `Removal from ${count(bar.heldRemovals.count, 'cluster')} waits for `, h('code', `barkeep prune ${name} --namespace ${namespace}`))),
     parameter('cluster') && chosenCard(view, parameter('cluster')),
     h('div.tiles', tiles(bar)),
@@ -29,23 +30,26 @@ export function barPage(view, namespace, name) {
 }
 
 function chosenCard({bar, chosen}, cluster) {
-  const facts = chosen && [['Pods available', pods(chosen)], ['Revision', chosen.revision], ['Stage', chosen.stage], ['Sent', ago(chosen.sentAt)]].filter(([, value]) => value);
+  const facts = chosen && [['Pods available', pods(chosen)], ['Revision', chosen.revision], ['Revision sent', chosen.sentRevision], ['Stage', chosen.stage], ['Sent', ago(chosen.sentAt)]].filter(([, value]) => value);
   return h('div', {id: 'chosen'}, card(['On ', h('a', {href: clusterLink(cluster)}, cluster)], h('a.chip', {href: logLink({})}, 'Close'),
     chosen ? h(`div.verdict.${chosen.compliance}`,
       mark(chosen.compliance),
-      h('div.grow', h('strong', chosen.reason), h('p', prose(chosen.message)), differences(chosen)),
+      h('div.grow', h('strong', chosen.reason), h('p', prose(chosen.message)), differences(chosen), additions(chosen)),
       h('dl', facts.map(([term, value]) => h('div', h('dt', term), h('dd', value)))))
       : empty('No state is known for the Bar on this cluster.'),
     logPanel('Pod log', cluster, bar)));
 }
 
 function tiles({counts, rollout}) {
-  const {state, stage: current, waitingUntil, revision, lastGoodRevision, blockedRevision} = rollout;
+  const {state, stage: current, waitingUntil, revision, lastGoodRevision, blockedRevision, resend, probation} = rollout;
   const wait = waitingUntil && [state === 'Soaking' ? ' · soak ends ' : ' · deadline ', until(waitingUntil)];
   return [
     tile('Clusters ready', ratio(counts.ready, counts.total), countsMeter(counts), h('p.muted', `${number(counts.failed)} failed · ${number(counts.unknown)} unknown`)),
     tile('Sent this revision', ratio(counts.updated, counts.total), meter({Pending: counts.updated}, counts.total), h('p.muted', h('code', revision))),
-    tile('Rollout', words(state), h('p.muted', current && `stage ${current}`, wait), blockedRevision && h('p.muted', 'blocked ', h('code', blockedRevision))),
+    tile('Rollout', words(state), h('p.muted', current && `stage ${current}`, wait),
+      resend && h('p.muted', `resend ${resend} of this revision`),
+      probation && h('p.muted', 'on probation: it can still be rolled back'),
+      blockedRevision && h('p.muted', 'blocked ', h('code', blockedRevision))),
     tile('Last good revision', lastGoodRevision ? h('code', lastGoodRevision) : 'None yet'),
   ];
 }
@@ -61,11 +65,14 @@ function stage({name, state, total, ready, updating, failed, skipped, soak, manu
 const differences = row => (row.differences ?? []).map(({kind, name, missing, fields = [], restartsPods}) =>
   h('p.muted', `${kind}/${name} `, missing ? 'is missing' : `differs in ${fields.join(', ')}`, restartsPods && '; enforcing would restart its pods'));
 
+const additions = row => (row.additions ?? []).map(({kind, name, path, writer}) =>
+  h('p.muted', `${kind}/${name}: ${writer} added ${path}`));
+
 function driftCard(view) {
   const repair = ({kind, name, drift}) => h('p.muted', `${kind}/${name}: ${drift}`);
   return card('Drift', pager(view.drift, 'driftPage', 'drift'), view.drift.total
     ? h('ul.list', view.drift.items.map(row => h('li',
-      h('div.grow', h('a', {href: logLink(row)}, h('strong', row.cluster)), differences(row), row.lastRepair && repair(row.lastRepair)),
+      h('div.grow', h('a', {href: logLink(row)}, h('strong', row.cluster)), differences(row), additions(row), row.lastRepair && repair(row.lastRepair)),
       row.lastRepair && h('span.muted.aside', `${count(row.repairs ?? 1, 'repair')} · `, ago(row.lastRepair.time)))))
     : empty(lacks(view, 'Rows') || lacks(view, 'Clusters') ? 'Not visible to you.' : 'No cluster has reported drift.'));
 }

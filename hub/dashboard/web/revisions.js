@@ -19,8 +19,8 @@ export const feedRevisions = feeder('revisions', async (element, signal) => {
   }
 });
 
-function entry({name, created, images = [], changed, current, inSpec, rolledOut, blockedBecause}) {
-  const tags = [current && 'current', inSpec && !current && 'in the spec', rolledOut && 'rolled out', blockedBecause && 'blocked'].filter(Boolean);
+function entry({name, created, images = [], changed, current, inSpec, rolledOut, probation, blockedBecause}) {
+  const tags = [current && 'current', inSpec && !current && 'in the spec', rolledOut && 'rolled out', probation && 'on probation', blockedBecause && 'blocked'].filter(Boolean);
   return h('li',
     h('div.grow',
       h('p.chips', h('strong', h('code', name)), tags.map(tag => h('span.tag', tag))),

@@ -105,7 +105,7 @@ export function rowTable(rows, heading, subject, logLink) {
       h('td.reason', row.reason, h('span.muted', ' ', row.reason !== 'Healthy' && prose(row.message))),
       staged && h('td', row.stage),
       h('td', pods(row)),
-      h('td', h('code', row.revision)),
+      h('td', h('code', row.revision), row.sentRevision && h('p.muted', 'sent ', h('code', row.sentRevision))),
       h('td.muted', ago(row.sentAt)),
       h('td', h('a.chip', {href: logLink(row)}, 'Log')))))));
 }

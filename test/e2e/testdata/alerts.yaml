@@ -65,6 +65,34 @@ tests:
       exp_annotations:
         summary: 'The rollout of Bar shop/web has stopped moving.'
         description: 'Run: barkeep status web --namespace shop'
+- name: a resend that moves is not stuck, and a rollback that does not is
+  interval: 1m
+  input_series:
+  - {series: 'barkeep_bar_rollout_state{namespace="shop",bar="web",state="RollingBack"}', values: 1x60}
+  - {series: 'barkeep_bar_rollout_state{namespace="shop",bar="resent",state="Progressing"}', values: 1x60}
+  - {series: 'barkeep_bar_resend{namespace="shop",bar="resent"}', values: 2x60}
+  - {series: 'barkeep_bar_clusters_ready{namespace="shop",bar="resent"}', values: 0+1x60}
+  alert_rule_test:
+  - alertname: BarkeepRolloutStuck
+    eval_time: 31m
+    exp_alerts:
+    - exp_labels: {namespace: shop, bar: web, severity: warning}
+      exp_annotations:
+        summary: 'The rollout of Bar shop/web has stopped moving.'
+        description: 'Run: barkeep status web --namespace shop'
+- name: a passing error of the hub's is no alert
+  interval: 1m
+  input_series:
+  - {series: 'barkeep_bar_ready{namespace="shop",bar="web",reason="HubError"}', values: 0x20}
+  - {series: 'barkeep_bar_ready{namespace="shop",bar="blip",reason="HubError"}', values: 0x3 stale}
+  alert_rule_test:
+  - alertname: BarkeepHubError
+    eval_time: 11m
+    exp_alerts:
+    - exp_labels: {namespace: shop, bar: web, severity: warning}
+      exp_annotations:
+        summary: 'The hub cannot read or write what Bar shop/web needs.'
+        description: 'Run: barkeep status web --namespace shop'
 - name: a soak is no wait for approval
   interval: 1m
   input_series:

@@ -1,0 +1,107 @@
+package preview
+
+import (
+	"maps"
+	"slices"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/hub/work"
+	"github.com/barkeep-dev/barkeep/internal/text"
+)
+
+// describe puts a plan's slots into the terms of a preview. held are its BarWorks with their manifests.
+func describe(out *Bar, g *grouper, plan *delivery.Plan, held work.Set) {
+	for i := range plan.Slots {
+		switch s := &plan.Slots[i]; {
+		case s.Standing == delivery.Deselected:
+			out.Lost = append(out.Lost, s.Name)
+		case s.Wants.Rendering == nil:
+		case s.Wants.Why == delivery.Join:
+			g.add(s.Name, nil, s.Wants.Rendering.Output, false)
+			if s.Wants.Rendering.Err == nil {
+				out.Gained = append(out.Gained, s.Name)
+			}
+		default:
+			w := held[s.Name]
+			g.add(s.Name, &w.Spec, s.Wants.Rendering.Output, awaitsRestart(w))
+		}
+	}
+	out.noteRemovals(plan)
+	out.noteClusters(plan)
+	out.noteNotices(plan)
+}
+
+// noteRemovals says what becomes of the clusters that the Bar loses.
+func (b *Bar) noteRemovals(plan *delivery.Plan) {
+	if plan.Removals.TooMany && plan.HeldRemovals != nil {
+		b.notef("maxRemovals allows %s to be lost at once: nothing is removed until `barkeep prune %s`",
+			text.Count(plan.Removals.Allowed, "cluster"), text.BarArgs(b.Namespace, b.Name))
+		if newcomersWouldTip(plan) {
+			b.notef("the clusters that it gains do not enlarge maxRemovals")
+		}
+	}
+	if len(b.Lost) > 0 && delivery.RemovalPolicy(plan.Bar) == api.RemovalKeep {
+		b.notef("on the clusters that it loses, the workload stays, unmanaged")
+	}
+}
+
+// newcomersWouldTip reports whether one who took maxRemovals as a share of all the clusters, old and
+// new, would expect the removals to pass.
+func newcomersWouldTip(plan *delivery.Plan) bool {
+	var all, leaving int
+	for i := range plan.Slots {
+		switch plan.Slots[i].Standing {
+		case delivery.Deselected, delivery.Away:
+			leaving++
+			all++
+		case delivery.Target, delivery.Frozen:
+			all++
+		}
+	}
+	return leaving <= targets.Budget(plan.Bar.Spec.MaxRemovals, "50%", all, false)
+}
+
+// noteClusters names the clusters that the lists of those gained, lost and changed do not explain.
+func (b *Bar) noteClusters(plan *delivery.Plan) {
+	if plan.Doubt != nil {
+		b.notef("%s", plan.Doubt.Message)
+	} else if !slices.ContainsFunc(plan.Slots, func(s delivery.Slot) bool { return s.Standing == delivery.Target }) {
+		b.notef("no cluster is a target")
+	}
+	groups := map[string][]string{}
+	for i := range plan.Slots {
+		if what := caveat(&plan.Slots[i]); what != "" {
+			groups[what] = append(groups[what], plan.Slots[i].Name)
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(groups)) {
+		b.notef("%s: %s", what, text.Names(groups[what]))
+	}
+}
+
+func caveat(s *delivery.Slot) string {
+	switch {
+	case s.Standing == delivery.WithoutAddon:
+		return "selected, but without the addon"
+	case s.Standing == delivery.Away:
+		return "lost once reachable again"
+	case s.Standing == delivery.Frozen:
+		return "frozen as they are"
+	case s.Hold.Reason == api.ReasonAwaitingReplacement:
+		return "kept until a replacement is healthy"
+	case s.Hold.Reason == api.ReasonAgentTooOld:
+		return "sent nothing until the agent is upgraded, since it is too old for this Bar"
+	}
+	return ""
+}
+
+// noteNotices passes on the plan's notices, but for the refusal of a request that came before the edit.
+func (b *Bar) noteNotices(plan *delivery.Plan) {
+	for _, notice := range plan.Notices {
+		if notice.Reason != api.ReasonRequestRefused || !slices.Contains(plan.Bar.Status.Notices, notice) {
+			b.notef("%s", notice.Message)
+		}
+	}
+}
