@@ -27,6 +27,8 @@ type Change struct {
 	Put      *Desired
 	SetState api.WorkState
 	Delete   bool
+	// ScaleLike is a spec whose replica counts to take, and nothing else.
+	ScaleLike *api.WorkSpec
 	// RemoveNote is the key of an annotation to take off.
 	RemoveNote string
 }
@@ -90,6 +92,8 @@ func (s *Store) apply(ctx context.Context, existing *api.BarWork, change Change)
 	switch {
 	case change.Put != nil:
 		return s.Put(ctx, existing, *change.Put)
+	case change.ScaleLike != nil:
+		return s.scale(ctx, existing, change.ScaleLike)
 	case change.RemoveNote != "":
 		return s.removeNote(ctx, existing, change.RemoveNote)
 	case change.Delete:

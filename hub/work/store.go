@@ -48,22 +48,6 @@ func Trim(work *api.BarWork) {
 	}
 }
 
-// shapeKey is the annotation in which a BarWork in memory keeps its shape. It is never written.
-const shapeKey = "barkeep.dev/shape"
-
-// Condense is Trim for a BarWork that is to be planned with: it also keeps the manifests' Shape.
-func Condense(work *api.BarWork) {
-	work.ManagedFields = nil
-	if len(work.Spec.Manifests) > 0 {
-		hash, shape := canonical.WorkHashAndShape(work.Spec)
-		work.Spec.Hash, work.Spec.Manifests = hash, nil
-		metav1.SetMetaDataAnnotation(&work.ObjectMeta, shapeKey, shape)
-	}
-}
-
-// Shape returns a hash of a condensed BarWork's manifests without their replica counts.
-func Shape(work *api.BarWork) string { return work.Annotations[shapeKey] }
-
 // List returns a source's BarWorks.
 func (s *Store) List(ctx context.Context, source api.Source) (Set, error) {
 	name := source.WorkName()
@@ -151,7 +135,7 @@ func (s *Store) Put(ctx context.Context, existing *api.BarWork, d Desired) (*api
 	notes := labels.Merge(d.Notes, labels.Set{
 		api.AnnotationClusterSet: d.ClusterSet,
 		api.AnnotationServices:   strings.Join(d.Services, ","),
-		shapeKey:                 "",
+		digestKey:                "",
 	})
 	if d.Resend || before.Revision != d.Spec.Revision || before.State != d.Spec.State || before.RemediationAction != d.Spec.RemediationAction {
 		notes[api.AnnotationSentAt] = issuedAt.UTC().Format(time.RFC3339Nano)

@@ -41,19 +41,29 @@ func digest(data []byte) string {
 // WorkHash returns the hash of what a work asks for, whatever its state and whenever it was issued.
 func WorkHash(spec api.WorkSpec) string { return Hash(asked(spec)) }
 
-// WorkHashAndShape returns WorkHash, and a hash of the manifests alone without their replica counts.
-// Two works of one shape differ at most in scale and in policies.
-func WorkHashAndShape(spec api.WorkSpec) (hash, shape string) {
+// WorkDigest is what can be compared of a work without its manifests.
+type WorkDigest struct {
+	// Hash is WorkHash.
+	Hash string
+	// Shape is a hash of the manifests without their replica counts, and Replicas lists those.
+	// Two works of one shape differ at most in scale and in policies.
+	Shape, Replicas string
+}
+
+// DigestWork returns a work's digest.
+func DigestWork(spec api.WorkSpec) WorkDigest {
 	tree := plain(reflect.ValueOf(asked(spec))).(map[string]any)
-	hash = digest(encode(tree))
+	d := WorkDigest{Hash: digest(encode(tree))}
 	manifests, _ := tree["manifests"].([]any)
 	for _, manifest := range manifests {
 		fields, _ := manifest.(map[string]any)
-		if spec, ok := fields["spec"].(map[string]any); ok {
+		if spec, _ := fields["spec"].(map[string]any); spec["replicas"] != nil {
+			d.Replicas += fmt.Sprint(spec["replicas"], ",")
 			delete(spec, "replicas")
 		}
 	}
-	return hash, digest(encode(manifests))
+	d.Shape = digest(encode(manifests))
+	return d
 }
 
 // asked returns the fields of a work that its hash covers. One that is unset does not enter it.

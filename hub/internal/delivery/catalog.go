@@ -28,15 +28,15 @@ type Catalog struct {
 // Rendering is a revision as rendered for a group of like clusters.
 type Rendering struct {
 	*render.Output
-	shape string
+	digest canonical.WorkDigest
 }
 
-// Shape returns a hash of the manifests without their replica counts, like work.Shape.
-func (r *Rendering) Shape() string {
-	if r.shape == "" {
-		_, r.shape = canonical.WorkHashAndShape(r.Spec)
+// Digest returns the rendering's shape and scale, to compare with work.Shape and work.Replicas.
+func (r *Rendering) Digest() *canonical.WorkDigest {
+	if r.digest.Hash == "" {
+		r.digest = canonical.DigestWork(r.Spec)
 	}
-	return r.shape
+	return &r.digest
 }
 
 // usable reports whether a rendering, which may be nil, can be sent.

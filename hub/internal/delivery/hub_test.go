@@ -139,7 +139,7 @@ func (f *fleet) reconcile(crash bool) bool {
 		first := slices.Min(slices.Collect(maps.Keys(changes)))
 		changes = work.Changes{first: changes[first]}
 	}
-	out := work.NewStore(f.server, nil, testingclock.NewFakePassiveClock(f.now)).Apply(context.Background(), s.Works, changes)
+	out := work.NewStore(f.server, f.server, testingclock.NewFakePassiveClock(f.now)).Apply(context.Background(), s.Works, changes)
 	f.server.works = s.Works
 	if crash {
 		f.restartHub()
@@ -167,6 +167,15 @@ type server struct {
 	history revision.History
 	// refuses are the clusters whose BarWorks cannot be written.
 	refuses map[string]bool
+}
+
+func (s *server) Get(_ context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w, spec := obj.(*api.BarWork), s.specs[key.Namespace]
+	s.works[key.Namespace].DeepCopyInto(w)
+	spec.DeepCopyInto(&w.Spec)
+	return nil
 }
 
 func (s *server) Create(_ context.Context, obj client.Object, _ ...client.CreateOption) error {

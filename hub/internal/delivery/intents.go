@@ -23,7 +23,8 @@ func (p *Plan) intents(s *Slot) []Intent {
 	return nil
 }
 
-// withStopgaps lists, after the aim, the way off a failed revision and then the revision whose turn it still is.
+// withStopgaps lists, after the aim: the way off a failed revision, the revision whose turn it still
+// is, and the new replica count alone.
 func (p *Plan) withStopgaps(s *Slot, aim Intent) []Intent {
 	intents := []Intent{aim}
 	add := func(revision string) {
@@ -39,6 +40,11 @@ func (p *Plan) withStopgaps(s *Slot, aim Intent) []Intent {
 	}
 	if s.Standing == Target {
 		add(p.Rollout.Assign[s.Name])
+	}
+	if s.Standing == Target && p.Rollout.Withheld[s.Name] {
+		if r := p.Render(s.revision(), s.Cluster); r.usable() && r.Digest().Replicas != work.Replicas(s.Has) {
+			intents = append(intents, Intent{Why: Scale, Revision: s.revision(), Rendering: r})
+		}
 	}
 	return intents
 }

@@ -97,6 +97,9 @@ func (r *referee) checkWrites(changes work.Changes) {
 		switch change := changes[c.name]; {
 		case change.Put != nil:
 			err = errors.Join(r.checkSend(c, &change.Put.Spec), r.checkPace(c, changes))
+		case change.ScaleLike != nil:
+			spec := r.server.specs[c.name]
+			err = r.checkSend(c, &spec)
 		case change.SetState == api.StateDeleted:
 			err = r.checkOrder(c, changes)
 		case change.Delete && r.holds(c):
@@ -272,6 +275,9 @@ func (r *referee) checkEnding() error {
 		case r.server.refuses[c.name]:
 		case r.departing(c):
 			return fmt.Errorf("%s still holds the Bar", c.name)
+		case r.bar.Spec.Replicas != nil && r.bar.Spec.Overrides[2].Replicas == nil && r.holds(c) && !c.oldAgent && c.name != "c2" &&
+			r.sent(c).pods != *r.bar.Spec.Replicas:
+			return fmt.Errorf("%s has not been scaled", c.name)
 		case reason == api.ReasonRollingBack && r.holds(c) && r.revision(c) == status.Rollout.BlockedRevision && c.name != "c2":
 			return fmt.Errorf("%s is left on the blocked revision", c.name)
 		}

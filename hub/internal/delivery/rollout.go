@@ -102,7 +102,7 @@ func (p *Plan) describeChange(c *rollout.Cluster, s *Slot, state *api.RolloutSta
 
 // reshapes reports whether a rendering differs from a BarWork in more than scale and policies.
 func reshapes(r *Rendering, w *api.BarWork) bool {
-	return r.Spec.Hash != w.Spec.Hash && r.Shape() != work.Shape(w)
+	return r.Spec.Hash != w.Spec.Hash && r.Digest().Shape != work.Shape(w)
 }
 
 func healthOf(row *summary.Row) rollout.Health {

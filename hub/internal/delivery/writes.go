@@ -19,6 +19,10 @@ func (p *Plan) carryOut(s *Slot, intent Intent) {
 		s.Write = &work.Change{SetState: p.order(s)}
 		return
 	}
+	if intent.Why == Scale && reshapes(intent.Rendering, s.Has) {
+		s.Write = &work.Change{ScaleLike: &intent.Rendering.Spec}
+		return
+	}
 	d := &work.Desired{
 		Cluster: s.Name, Spec: intent.Rendering.Spec, ClusterSet: s.Set, Services: intent.Rendering.Services,
 		Notes: p.notes(s, intent), Resend: intent.Why == Resend,
