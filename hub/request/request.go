@@ -65,6 +65,7 @@ func Superseded(ctx context.Context, c client.Reader, key client.ObjectKey, spec
 // which no generation shows. It is false for a user who may not read enough to tell.
 func configAhead(ctx context.Context, c client.Reader, bar *api.Bar) bool {
 	stall := stallReason(bar)
+	known := func(hash string) bool { return hash == bar.Status.Rollout.SpecRevision }
 	if stall == api.ReasonInvalidSpec || render.NewRevision(&bar.Spec, nil).ConfigMapRefs().Len() == 0 {
 		return false
 	}
@@ -81,7 +82,7 @@ func configAhead(ctx context.Context, c client.Reader, bar *api.Bar) bool {
 	if err != nil {
 		return false
 	}
-	now := render.NewRevision(&bar.Spec, configMaps)
+	now := render.RevisionFor(&bar.Spec, configMaps, known)
 	if stall == api.ReasonConfigMapMissing {
 		return len(now.LostConfigMaps(seen, configMaps)) == 0
 	}
