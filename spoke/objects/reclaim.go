@@ -111,7 +111,9 @@ func (i *Item) culprits(lost *fieldpath.Set, fresh []addition) sets.Set[string] 
 
 // replacesItem reports whether an addition is an item of a list from which another was removed.
 func replacesItem(added fieldpath.Path, removed *fieldpath.Set) bool {
-	inSameList := func(path fieldpath.Path) bool { return len(path) == len(added) && hasPrefix(path, added[:len(added)-1]) }
+	inSameList := func(path fieldpath.Path) bool {
+		return len(path) == len(added) && hasPrefix(path, added[:len(added)-1])
+	}
 	return lastName(added) == "" && !filter(removed, inSameList).Empty()
 }
 
