@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -86,11 +85,11 @@ func compare(held *api.WorkSpec, next *render.Output, awaitsRestart bool) Group 
 	return group
 }
 
-var digest = regexp.MustCompile(`-[0-9a-f]{10}$`)
-
 // replaces reports whether two objects are copies of one synced ConfigMap, and the old one is not kept.
 func replaces(obj, old *unstructured.Unstructured, kept []*unstructured.Unstructured) bool {
-	stem := func(cm *unstructured.Unstructured) string { return digest.ReplaceAllString(cm.GetName(), "-") }
+	stem := func(cm *unstructured.Unstructured) string {
+		return kinds.CopyDigest.ReplaceAllString(cm.GetName(), "-")
+	}
 	return obj.GetKind() == kinds.ConfigMap && old.GetKind() == kinds.ConfigMap && stem(obj) == stem(old) &&
 		!slices.ContainsFunc(kept, func(other *unstructured.Unstructured) bool { return refOf(other) == refOf(old) })
 }

@@ -47,13 +47,16 @@ type Cluster struct {
 
 	// Idle is true if it is healthy with no pods to run, which says nothing about a revision.
 	Idle bool
+	// RunsPods is true if it has said that it has pods to run, healthy or not.
+	RunsPods bool
 	// Expected is true if it is not heard from, but the hub has not listened for long enough to skip it.
 	Expected bool
 	// Behind is true if it holds an earlier revision that was rolled out, and this one would change it.
 	Behind bool
 	// Stale is true if the revision that it holds now renders differently for it, replica counts aside.
 	Stale bool
-	// Resent is true if it was sent the revision that it holds once more, and Serial is the state's then.
+	// Resent is true if it was sent a change while it was Stale, and that has not been accepted yet.
+	// Serial is the state's at that time.
 	Resent bool
 	Serial int32
 	// TriedAt is when the hub first failed to write what the rollout gives it, or zero.

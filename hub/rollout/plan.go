@@ -32,8 +32,7 @@ func Plan(in Input) Decision {
 	case in.Stalled && (in.Spec == nil || in.Inform):
 		p.assignAll() // A spec that does not render ends no staging.
 	case in.Inform:
-		begin(&p.RolloutState, p.Revision)
-		p.assignAll()
+		p.inform()
 	case p.Revision == p.BlockedRevision:
 		p.hold()
 	case in.Spec == nil:
@@ -61,6 +60,16 @@ func (p *planner) suspend() {
 	p.assignAll()
 }
 
+// inform gives every cluster the revision to compare with. Nothing can be judged until it is enforced again.
+func (p *planner) inform() {
+	if p.Probation != nil && p.Probation.HealthySince != nil {
+		trust(&p.RolloutState)
+	}
+	p.Resend = nil
+	leaveStages(&p.RolloutState)
+	p.assignAll()
+}
+
 // unstaged sends the revision everywhere at once.
 func (p *planner) unstaged() {
 	begin(&p.RolloutState, p.Revision)
@@ -82,17 +91,21 @@ func (p *planner) trustIfHealthyEverywhere() {
 func (p *planner) staging() {
 	p.start()
 	p.hold()
-	unaffected := func(c *Cluster) bool { return c.Unaffected && !c.Stale }
 	for i := range p.in.Clusters {
-		if c := &p.in.Clusters[i]; unaffected(c) && c.Holds != p.Revision {
+		if c := &p.in.Clusters[i]; p.unchangedByRevision(c) && c.Holds != p.Revision {
 			p.Assign[c.Name] = p.LastGoodRevision
 		}
 	}
-	stages := p.sortIntoStages(unaffected)
+	stages := p.sortIntoStages(p.unchangedByRevision)
 	if p.traverse(stages) {
 		p.beginProbation(stages)
 		p.pastTheStages()
 	}
+}
+
+// unchangedByRevision reports whether a new revision gives a cluster only what is known to be good there.
+func (p *planner) unchangedByRevision(c *Cluster) bool {
+	return c.Unaffected && !c.Stale && !p.onTrial(c)
 }
 
 // pastTheStages looks after a revision that every cluster may have: it lets the late ones catch up,

@@ -23,7 +23,7 @@ func (p *planner) beginProbation(stages []*stage) {
 
 // probation trusts the revision once its pods have been healthy for long enough, and until then lets it fail.
 func (p *planner) probation() {
-	stages := p.sortIntoStages(func(c *Cluster) bool { return c.Unaffected })
+	stages := p.sortIntoStages(p.unchangedByRevision)
 	healthy, steady := stages[len(stages)-1].ranPods, true
 	for _, s := range stages {
 		unhealthy := p.onProbation(s)
@@ -47,19 +47,20 @@ func (p *planner) probation() {
 	if steady {
 		p.UnsteadySince = nil
 	}
-	p.countHealth(healthy && steady)
+	p.countHealth(healthy && steady, stages)
 }
 
-// onProbation returns the stage's clusters that are heard from and unhealthy, and whose pods are new
-// enough to blame the revision for it.
+// onProbation returns the stage's unhealthy clusters that the revision may be blamed for: those that
+// got it lately, and those whose first pods on it these may be.
 func (p *planner) onProbation(s *stage) []*Cluster {
 	return slices.DeleteFunc(slices.Concat(s.failed, s.updating, s.busy), func(c *Cluster) bool {
-		established := c.Settled && !p.Probation.Untried && !p.in.Now.Before(p.due(c))
-		return c.Holds != p.Revision || c.Health == Silent || established
+		recent := !c.Settled || p.in.Now.Before(p.due(c))
+		firstPods := p.Probation.Untried && c.RunsPods
+		return c.Holds != p.Revision || !c.Available || !recent && !firstPods
 	})
 }
 
-func (p *planner) countHealth(healthy bool) {
+func (p *planner) countHealth(healthy bool, stages []*stage) {
 	if !healthy {
 		p.Probation.HealthySince = nil
 		return
@@ -67,7 +68,9 @@ func (p *planner) countHealth(healthy bool) {
 	if p.Probation.HealthySince == nil {
 		p.Probation.HealthySince = stamp(p.in.Now)
 	}
-	if p.in.TrustAfter == 0 || p.reached(p.Probation.HealthySince.Add(p.in.TrustAfter)) {
+	until := p.Probation.HealthySince.Add(p.in.TrustAfter)
+	unconfirmed := func(s *stage) bool { return len(s.ready) > 0 && !p.confirmed(s, until) }
+	if p.in.TrustAfter == 0 || p.reached(until) && !slices.ContainsFunc(stages, unconfirmed) {
 		trust(&p.RolloutState)
 	}
 }

@@ -19,7 +19,9 @@ func Subject(s *api.RolloutState) string {
 func (p *planner) resend() {
 	if p.Resend == nil {
 		due := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return p.needsResend(&c) && c.Available })
-		if !due || p.in.Stalled {
+		// A probation that is about to end, one way or the other, comes first.
+		judging := p.Probation != nil && (p.Probation.HealthySince != nil || p.UnsteadySince != nil)
+		if !due || judging || p.in.Stalled {
 			return
 		}
 		p.Serial++
@@ -31,17 +33,21 @@ func (p *planner) resend() {
 		return
 	}
 	p.start()
-	unaffected := func(c *Cluster) bool { return !p.needsResend(c) && !p.resent(c) }
-	if p.traverse(p.sortIntoStages(unaffected)) {
+	if p.traverse(p.sortIntoStages(p.unchangedByResend)) {
 		p.endResend()
 	}
 }
 
 func (p *planner) needsResend(c *Cluster) bool { return c.Stale && c.Holds == p.Revision }
 
-// resent reports whether a cluster has been sent its revision again in the current rollout.
-func (p *planner) resent(c *Cluster) bool {
-	return c.Resent && c.Serial == p.Serial && c.Holds == p.Revision
+func (p *planner) unchangedByResend(c *Cluster) bool {
+	return c.Holds != p.Revision || !c.Stale && !p.onTrial(c)
+}
+
+// onTrial reports whether a cluster runs a rendering that is still in question: it got it in the
+// current rollout, or it got it in an earlier one and is not healthy on it.
+func (p *planner) onTrial(c *Cluster) bool {
+	return c.Resent && (c.Serial == p.Serial || c.Health != Healthy && c.Health != Silent)
 }
 
 // mendHalted lets a change reach the clusters that the halted resend has left unhealthy. The halt
@@ -50,7 +56,7 @@ func (p *planner) mendHalted() {
 	over := true
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
-		hurt := p.resent(c) && c.Health != Healthy
+		hurt := p.onTrial(c) && c.Health != Healthy
 		if hurt {
 			p.giveTurn(c)
 		}

@@ -24,18 +24,23 @@ func (p *planner) soak(s *stage) bool {
 	if p.SoakingSince == nil {
 		p.SoakingSince = stamp(p.in.Now)
 	}
-	seen := p.seenUntil(s)
 	until := p.SoakingSince.Add(s.soak() - time.Duration(p.SoakedSeconds)*time.Second)
 	if !p.reached(until) {
-		p.checkpoint(s, seen)
+		p.checkpoint(s)
 		return p.soaking(s, until)
 	}
-	if !seen.Before(until) {
+	return p.confirmed(s, until) ||
+		p.wait(api.ReasonSoaking, "stage %s has soaked%s, and waits for heartbeats to confirm it", s.Name, skipped(s))
+}
+
+// confirmed reports whether heartbeats vouch for a stage's health up to a time that has passed.
+func (p *planner) confirmed(s *stage, until time.Time) bool {
+	if !p.seenUntil(s).Before(until) {
 		return true
 	}
 	// A heartbeat wakes no Bar, so it is polled for.
 	p.wake(p.in.Now.Add(min(max(p.in.Now.Sub(until)/2, time.Second), 10*time.Second)))
-	return p.wait(api.ReasonSoaking, "stage %s has soaked%s, and waits for heartbeats to confirm it", s.Name, skipped(s))
+	return false
 }
 
 func (p *planner) soaking(s *stage, until time.Time) bool {
@@ -47,10 +52,10 @@ func (p *planner) soaking(s *stage, until time.Time) bool {
 	return p.wait(api.ReasonSoaking, "stage %s is healthy%s and soaks until %s%s", s.Name, skipped(s), format(until), why)
 }
 
-// checkpoint banks the time up to seen, if enough has passed since the last time.
-func (p *planner) checkpoint(s *stage, seen time.Time) {
+// checkpoint banks the time that heartbeats vouch for, if enough has passed since the last time.
+func (p *planner) checkpoint(s *stage) {
 	interval := max(s.soak()/checkpoints, minCheckpoint)
-	seen = seen.Truncate(time.Second)
+	seen := p.seenUntil(s).Truncate(time.Second)
 	if p.in.Now.Sub(p.SoakingSince.Time) >= interval && seen.After(p.SoakingSince.Time) {
 		p.SoakedSeconds += int64(seen.Sub(p.SoakingSince.Time) / time.Second)
 		p.SoakingSince = &metav1.Time{Time: seen}

@@ -107,7 +107,7 @@ func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
 		return p.groupOfUnsent(c, s)
 	}
 	// That a cluster was healthy on the revision says nothing about another rendering of it.
-	settled := c.Settled && (!p.resent(c) || !UnderWay(&p.RolloutState))
+	settled := c.Settled && (!p.onTrial(c) || !UnderWay(&p.RolloutState))
 	soaking := p.Stage == s.Name && p.SoakingSince != nil
 	switch {
 	case c.Health == Healthy:

@@ -60,6 +60,9 @@ type History struct {
 	RolledOut func(revision string) bool
 	// LastRolledOut returns the revision, other than the given ones, that was that most recently, or "".
 	LastRolledOut func(except ...string) string
+	// Serves reports whether pods are healthy on a revision in most of the clusters that run it.
+	// It may be nil, if that is not known.
+	Serves func(revision string) bool
 }
 
 // Steer is SteerWith for a caller that knows only which revisions are stored. It takes all for rolled out.
@@ -100,8 +103,7 @@ func (s *steering) follow(specRevision string) {
 	reaim := state.SpecRevision != specRevision
 	if reaim {
 		state.SpecRevision, state.Refusal = specRevision, ""
-		// A healthy revision that has passed every stage is a better way back than the one before it.
-		if state.Probation != nil && state.Probation.HealthySince != nil {
+		if s.isWayBack() {
 			trust(state)
 		}
 	}
@@ -114,6 +116,15 @@ func (s *steering) follow(specRevision string) {
 	case blocked && reaim:
 		begin(state, cmp.Or(state.LastGoodRevision, specRevision))
 	}
+}
+
+// isWayBack reports whether the revision that an edit replaces is a better one to roll back to than
+// the last good one: every cluster has been let have it, and it serves.
+func (s *steering) isWayBack() bool {
+	state := s.state
+	passed := state.Probation != nil && state.Probation.HealthySince != nil
+	predatesPolicy := state.Unstaged && s.bar.Spec.Rollout != nil
+	return (passed || predatesPolicy) && s.history.Serves != nil && s.history.Serves(state.Revision)
 }
 
 func (s *steering) retry(r Request) error {

@@ -1,6 +1,8 @@
 package kinds
 
 import (
+	"regexp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,3 +74,9 @@ func Observed(obj Object) bool {
 	}
 	return true
 }
+
+// CopyDigest matches the end of the name of a synced ConfigMap's copy.
+var CopyDigest = regexp.MustCompile(`-[0-9a-f]{10}$`)
+
+// IsConfigCopy reports whether an object is named like a synced ConfigMap's copy.
+func IsConfigCopy(kind, name string) bool { return kind == ConfigMap && CopyDigest.MatchString(name) }

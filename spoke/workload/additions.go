@@ -38,7 +38,7 @@ func (p *pass) track(ctx context.Context, item *objects.Item) {
 	}
 	if r, known := p.rechecks[item.ObjectRef]; known && item.Entry.Altered && !p.now.Before(r.due) {
 		if err := p.Cluster.Recheck(ctx, item); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Cannot check whether a webhook still alters an object", "object", item.ObjectRef.String())
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot check whether a webhook still alters an object", "object", item.String())
 		}
 	}
 	p.inventory.Put(item.Entry)

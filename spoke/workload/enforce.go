@@ -33,7 +33,7 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 		return work.Refusal, nil
 	}
 
-	obstacles, err := p.takeSteps(ctx, in, work.Steps)
+	obstacles, err := p.takeSteps(ctx, in, &work)
 	p.noteApplied(in.Items)
 	report := plan.Verdict(obstacles)
 	if len(obstacles) == 0 {
@@ -63,32 +63,37 @@ func (p *pass) inspect(ctx context.Context, m *objects.Manifest) (*objects.Item,
 
 // takeSteps carries out every task that may go ahead, and returns what stands in the way. Within a
 // step, a task that fails stops no other. After a step that fails, objects are only repaired.
-func (p *pass) takeSteps(ctx context.Context, in *plan.Input, steps []plan.Step) ([]health.Report, error) {
+func (p *pass) takeSteps(ctx context.Context, in *plan.Input, work *plan.Plan) ([]health.Report, error) {
 	var obstacles []health.Report
 	var errs []error
+	note := func(obstacle health.Report, err error) {
+		if err != nil {
+			obstacle, errs = failure(err), append(errs, err)
+		}
+		if obstacle.Outcome != "" {
+			obstacles = append(obstacles, obstacle)
+		}
+	}
 	heldBack := false
-	for _, step := range steps {
+	for _, step := range work.Steps {
 		for _, task := range step {
-			var obstacle health.Report
-			var err error
 			if heldBack && task.Verb.IsChange() {
-				obstacle, err = p.keepPrevious(ctx, in, task.ObjectRef)
+				note(p.keepPrevious(ctx, in, task.ObjectRef))
 			} else {
-				obstacle, err = p.do(ctx, task)
-			}
-			if err != nil {
-				obstacle, errs = failure(err), append(errs, err)
-			}
-			if obstacle.Outcome != "" {
-				obstacles = append(obstacles, obstacle)
+				note(p.do(ctx, task))
 			}
 		}
 		heldBack = heldBack || !step.Done()
 	}
+	if heldBack {
+		for _, ref := range work.Surplus {
+			note(p.keepPrevious(ctx, in, ref))
+		}
+	}
 	return obstacles, errors.Join(errs...)
 }
 
-// keepPrevious repairs an object whose change is held back, from the manifest that it was last applied from.
+// keepPrevious repairs an object whose change or removal is held back, from the manifest that it was last applied from.
 func (p *pass) keepPrevious(ctx context.Context, in *plan.Input, ref api.ObjectRef) (health.Report, error) {
 	for _, m := range plan.Previous(p.bar) {
 		if m == nil || m.ObjectRef != ref || !asLastApplied(m, p.inventory.Get(ref)) {

@@ -15,6 +15,10 @@ import (
 // prune deletes what an earlier spec asked for and this one does not, each by the trait of its kind.
 // applied is true if nothing stands in the way of the spec's own objects.
 func (p *pass) prune(ctx context.Context, surplus []api.ObjectRef, items []*objects.Item, applied bool) error {
+	if !applied {
+		// The spec that dropped the rest is not in force. Copies are for pods alone, and would pile up.
+		surplus = slices.DeleteFunc(slices.Clone(surplus), func(ref api.ObjectRef) bool { return !kinds.IsConfigCopy(ref.Kind, ref.Name) })
+	}
 	waitsForPods := func(ref api.ObjectRef) bool { return kinds.TraitsOf(ref.Kind).Removal == kinds.WhenUnused }
 	var usage plan.Usage
 	if slices.ContainsFunc(surplus, waitsForPods) {
@@ -26,9 +30,6 @@ func (p *pass) prune(ctx context.Context, surplus []api.ObjectRef, items []*obje
 	for _, ref := range surplus {
 		if waitsForPods(ref) && (usage == nil || usage.Has(ref)) {
 			p.poll = true
-			continue
-		}
-		if !waitsForPods(ref) && !applied {
 			continue
 		}
 		deleted, err := p.Cluster.Remove(ctx, p.bar.Spec.Source, ref)

@@ -70,7 +70,8 @@ const (
 	AnnotationClusterSet = "barkeep.dev/cluster-set"
 	// AnnotationServices, on a BarWork, lists the Services that it holds or, for an Ingress, routes to.
 	AnnotationServices = "barkeep.dev/services"
-	// AnnotationSerial, on a BarWork, is the Bar's status.rollout.serial when a resend last changed it.
+	// AnnotationSerial, on a BarWork, is the Bar's status.rollout.serial when new labels changed its
+	// rendering. It goes once that change is accepted.
 	AnnotationSerial = "barkeep.dev/serial"
 	// AnnotationNewcomer, on a BarWork, marks a cluster that may be the replacement for another. It goes
 	// once the cluster is healthy and none is leaving.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/internal/features"
 	"github.com/barkeep-dev/barkeep/internal/text"
@@ -14,8 +15,6 @@ import (
 type check struct {
 	name string
 	hold func(*Plan, *Slot, Intent) Hold
-	// skips is true if a rollout goes on without a cluster that this holds.
-	skips bool
 }
 
 // The checks that status counts or words in its own way.
@@ -27,29 +26,32 @@ const (
 
 // sendChecks apply to every send, staged or not. The first that holds it is the one that status shows.
 var sendChecks = []check{
-	{name: "renders", hold: renders, skips: true},
-	{name: "stalled", hold: stalled},
-	{name: CheckSuspended, hold: suspended},
-	{name: "addon-leaving", hold: addonLeaving, skips: true},
-	{name: "agent-can-read", hold: agentCanRead, skips: true},
-	{name: "heard-from", hold: heardFrom, skips: true},
-	{name: CheckTurn, hold: turn},
+	{"renders", renders},
+	{"stalled", stalled},
+	{CheckSuspended, suspended},
+	{"addon-leaving", addonLeaving},
+	{"agent-can-read", agentCanRead},
+	{"heard-from", heardFrom},
+	{CheckTurn, turn},
 }
 
 // removalChecks apply to every removal from a cluster that is not selected.
 var removalChecks = []check{
-	{name: "order-is-current", hold: orderIsCurrent},
-	{name: "selection-complete", hold: selectionComplete},
-	{name: "reachable", hold: reachable},
-	{name: CheckMaxRemovals, hold: maxRemovals},
-	{name: "spec-in-force", hold: specInForce},
-	{name: "replacement-healthy", hold: replacementHealthy},
-	{name: "removal-delay", hold: removalDelay},
+	{"order-is-current", orderIsCurrent},
+	{"selection-complete", selectionComplete},
+	{"reachable", reachable},
+	{CheckMaxRemovals, maxRemovals},
+	{"spec-in-force", specInForce},
+	{"replacement-healthy", replacementHealthy},
+	{"removal-delay", removalDelay},
 }
 
-// skipped reports whether a rollout must go on without a cluster, because a check would hold its send.
+// skipped reports whether a rollout must go on without a cluster, by the reason of what would hold its send.
 func (p *Plan) skipped(s *Slot, intent Intent) bool {
-	return slices.ContainsFunc(sendChecks, func(c check) bool { return c.skips && c.hold(p, s, intent).Reason != "" })
+	return slices.ContainsFunc(sendChecks, func(c check) bool {
+		hold := c.hold(p, s, intent)
+		return hold.Reason != "" && reasons.Of(hold.Reason).Rollout == reasons.Skipped
+	})
 }
 
 // firstHold returns what holds a change, or the zero Hold.

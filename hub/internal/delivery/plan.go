@@ -97,14 +97,22 @@ func (p *Plan) Decisive() bool {
 // state's revision, it shows it as the last good one, so that the history marks it as rolled out.
 func (p *Plan) Superseded() *api.RolloutState {
 	before := p.Bar.Status.Rollout.RolloutState
-	if before.Probation != nil && p.Rollout.LastGoodRevision == before.Revision {
+	if (before.Probation != nil || before.Unstaged) && p.Rollout.LastGoodRevision == before.Revision {
 		before.LastGoodRevision = before.Revision
 	}
 	return &before
 }
 
 // Next returns when to plan again even if nothing happens, or zero.
-func (p *Plan) Next() time.Time { return queue.Soonest(p.Rollout.Next, p.Removals.Next) }
+func (p *Plan) Next() time.Time {
+	next := queue.Soonest(p.Rollout.Next, p.Removals.Next)
+	for i := range p.Slots {
+		if until := p.Slots[i].Hold.Until; until.After(p.Timing.Now) {
+			next = queue.Soonest(next, until)
+		}
+	}
+	return next
+}
 
 // RevisionsInUse returns the revisions that must stay in the Bar's history.
 func (p *Plan) RevisionsInUse() sets.Set[string] {

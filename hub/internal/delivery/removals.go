@@ -51,15 +51,15 @@ func (p *Plan) pairReplacements() map[string]string {
 	pairs := map[string]string{}
 	for i := range p.Slots {
 		s := &p.Slots[i]
-		if len(pairs) < len(unready) && s.Standing == Deselected && p.order(s) == api.StateDeleted && serves(s.Has) {
+		if len(pairs) < len(unready) && s.Standing == Deselected && p.order(s) == api.StateDeleted && mayServe(s.Has) {
 			pairs[s.Name] = unready[len(pairs)]
 		}
 	}
 	return pairs
 }
 
-// serves reports whether a cluster may have pods available.
-func serves(w *api.BarWork) bool { return w.Status.Pods == nil || w.Status.Pods.Available > 0 }
+// mayServe reports whether a cluster may have pods available.
+func mayServe(w *api.BarWork) bool { return w.Status.Pods == nil || w.Status.Pods.Available > 0 }
 
 // order returns the state that removes the Bar from a cluster.
 func (p *Plan) order(s *Slot) api.WorkState { return s.Has.Spec.Order(RemovalPolicy(p.Bar)) }

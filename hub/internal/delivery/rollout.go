@@ -33,11 +33,30 @@ func (p *Plan) steer() api.RolloutState {
 		Stored:        func(hash string) bool { return p.renderer(hash) != nil },
 		RolledOut:     p.History.WasRolledOut,
 		LastRolledOut: p.History.LastRolledOutHash,
+		Serves:        p.serves,
 	}
 	if p.stalled() {
 		return rollout.SteerStalled(p.Bar, history)
 	}
 	return rollout.SteerWith(p.Bar, p.Catalog.Hash, history)
+}
+
+// serves reports whether more clusters have healthy pods on a revision than are failing on it.
+func (p *Plan) serves(revision string) bool {
+	balance := 0
+	for i := range p.Slots {
+		s := &p.Slots[i]
+		if s.revision() != revision || s.Has.Spec.RemediationAction == api.Inform {
+			continue
+		}
+		switch row := summary.Assess(s.Cluster, s.Has, revision); {
+		case row.Healthy && !idle(s.Has):
+			balance++
+		case row.Compliance == api.NonCompliant:
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // participants returns the clusters that a rollout must reckon with: the targets, and those that
@@ -65,19 +84,17 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 		c.Holds, c.SentAt = s.revision(), work.SentAt(s.Has)
 		c.Settled = s.Has.Status.SettledRevision == c.Holds && row.Reason != api.ReasonNoPods
 		c.Idle = row.Healthy && idle(s.Has)
+		c.RunsPods = s.Has.Status.Pods != nil && !idle(s.Has)
 		c.Serial, c.Resent = serialOf(s)
 	}
-	if p.Bar.Spec.Rollout != nil && c.Holds != "" {
-		held := p.Render(c.Holds, s.Cluster)
-		c.Stale = held.usable() && reshapes(held, s.Has)
-	}
+	c.Stale = c.Holds != "" && p.stale(s)
 	next := p.Render(state.Revision, s.Cluster)
 	if !next.usable() {
 		return c
 	}
 	send := Intent{Why: Advance, Revision: state.Revision, Rendering: next}
 	c.Available = s.Standing == Target && s.Connected && row.Reason != api.ReasonPaused && !p.skipped(s, send)
-	c.Expected = s.Standing == Target && row.Reason == api.ReasonAwaitingHeartbeat
+	c.Expected = s.Standing == Target && !s.Connected && reasons.Of(s.Reason).Rollout == reasons.Waits
 	if p.Bar.Spec.Rollout != nil {
 		p.describeChange(&c, s, state, next)
 	}
@@ -98,6 +115,15 @@ func (p *Plan) describeChange(c *rollout.Cluster, s *Slot, state *api.RolloutSta
 		wasGood := c.Holds == state.LastGoodRevision || p.History.WasRolledOut(c.Holds)
 		c.Behind = wasGood && reshapes(next, s.Has)
 	}
+}
+
+// stale reports whether a staged Bar's cluster holds a revision that now renders differently for it.
+func (p *Plan) stale(s *Slot) bool {
+	if p.Bar.Spec.Rollout == nil || !s.holdsBar() {
+		return false
+	}
+	held := p.Render(s.revision(), s.Cluster)
+	return held.usable() && reshapes(held, s.Has)
 }
 
 // reshapes reports whether a rendering differs from a BarWork in more than scale and policies.

@@ -42,8 +42,11 @@ func (s *Slot) Row(state *api.RolloutState) summary.Row {
 	if s.Standing != Target && s.Has != nil && !s.holdsBar() {
 		return row.Ordered()
 	}
+	if s.Wants.Why == Annotate {
+		return row
+	}
 	hold := s.Hold
-	if !s.Held() && s.Wants.Why != 0 && s.Wants.Why != Annotate {
+	if !s.Held() && s.Wants.Why != 0 {
 		hold = unsent(s)
 	}
 	meaning := reasons.Of(hold.Reason)

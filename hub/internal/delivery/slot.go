@@ -84,7 +84,7 @@ type Hold struct {
 	// Check names the check that holds it.
 	Check           string
 	Reason, Message string
-	// Until is when it ends by itself, if that is known.
+	// Until is when it may end by itself, if that is known. The Bar is planned again then.
 	Until time.Time
 	// Prunable is true for a removal that a person may confirm.
 	Prunable bool

@@ -153,10 +153,10 @@ func (p *Plan) removalsHeld() summary.Cause {
 func (p *Plan) waitsFor() summary.Cause {
 	var suspended, frozen, targets int
 	for i := range p.Slots {
-		switch s := &p.Slots[i]; {
-		case s.Standing == Frozen:
+		switch s := &p.Slots[i]; s.Standing {
+		case Frozen:
 			frozen++
-		case s.Standing == Target:
+		case Target:
 			targets++
 			if s.Hold.Check == CheckSuspended && s.Wants.Why != Annotate {
 				suspended++

@@ -33,19 +33,18 @@ func Survey(bar *api.Bar, world *targets.World, works work.Set) ([]Slot, targets
 		add(f.Cluster, Frozen, selection.Permitted[f.Name]).Doubt = &f.Doubt
 	}
 	for name, w := range works {
-		switch c := world.Clusters[name]; {
-		case placed[name]:
-		case c == nil:
-			add(&targets.Cluster{Name: name}, Detached, "")
-		case w.Spec.State != api.StatePresent:
+		if c := world.Clusters[name]; c != nil && !placed[name] && w.Spec.State != api.StatePresent {
 			add(c, Ordered, "")
-		case !slices.Contains(selection.WithoutAddon, c):
-			add(c, Detached, "")
 		}
 	}
 	for _, c := range selection.WithoutAddon {
 		if !placed[c.Name] {
 			add(c, WithoutAddon, "")
+		}
+	}
+	for name := range works {
+		if !placed[name] {
+			add(cmp.Or(world.Clusters[name], &targets.Cluster{Name: name}), Detached, "")
 		}
 	}
 	byName := func(a, b Slot) int { return cmp.Compare(a.Name, b.Name) }

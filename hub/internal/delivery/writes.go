@@ -3,9 +3,8 @@ package delivery
 import (
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
@@ -43,7 +42,8 @@ func (p *Plan) notes(s *Slot, intent Intent) map[string]string {
 	if intent.Why == Join {
 		notes[api.AnnotationNewcomer] = flag(p.mayReplace())
 	}
-	if intent.Why == Resend && p.Bar.Spec.Rollout != nil {
+	// A rendering that new labels bring stays in question, whichever revision it comes with.
+	if _, resent := serialOf(s); p.stale(s) || resent && !s.healthy() {
 		notes[api.AnnotationSerial] = strconv.Itoa(int(p.Rollout.Serial))
 	}
 	return notes
@@ -56,10 +56,12 @@ func flag(set bool) string {
 	return ""
 }
 
-// mayReplace reports whether a cluster that joins now may be meant in place of another: one is
-// leaving, or the Bar was complete without it.
+// mayReplace reports whether a cluster that joins now may be meant in place of another. That is so
+// once the Bar's first delivery is over.
 func (p *Plan) mayReplace() bool {
-	return p.departures > 0 || meta.IsStatusConditionTrue(p.Bar.Status.Conditions, api.ConditionReady)
+	counts := p.Bar.Status.Clusters
+	allSent := counts != nil && counts.Total > 0 && counts.Updated == counts.Total
+	return p.departures > 0 || allSent || p.Rollout.LastGoodRevision != ""
 }
 
 // hadPods reports whether a DaemonSet ran pods on a cluster before the changes that are still in question.
@@ -71,7 +73,7 @@ func (p *Plan) hadPods(s *Slot) bool {
 		return true
 	}
 	_, resent := serialOf(s)
-	accepted := s.revision() == p.Rollout.LastGoodRevision && !(resent && p.Bar.Status.Rollout.Resend != nil)
+	accepted := s.revision() == p.Rollout.LastGoodRevision && !resent
 	confirmed := accepted && summary.Report(s.Has) != nil && idle(s.Has)
 	return s.note(api.AnnotationHadPods) != "" && !confirmed
 }
@@ -88,6 +90,14 @@ func (p *Plan) housekeeping(s *Slot) *work.Change {
 		return &work.Change{SetState: api.StatePresent}
 	case s.newcomer() && p.departures == 0 && s.healthy():
 		return &work.Change{RemoveNote: api.AnnotationNewcomer}
+	case s.note(api.AnnotationSerial) != "" && p.atRest() && s.healthy():
+		return &work.Change{RemoveNote: api.AnnotationSerial}
 	}
 	return nil
+}
+
+// atRest reports whether no change is in question.
+func (p *Plan) atRest() bool {
+	phase := rollout.PhaseOf(&p.Rollout.RolloutState)
+	return phase == rollout.PhaseComplete || phase == rollout.PhaseUnstaged
 }

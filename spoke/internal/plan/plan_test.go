@@ -101,6 +101,7 @@ func TestAManifestIsRetainedOnlyIfItsChangeMayHaveToWait(t *testing.T) {
 	g := NewWithT(t)
 	applied := &api.AppliedBar{Spec: *spec("ConfigMap/site@1", "Service/web@1", "Deployment/web@1")}
 	applied.Status.Outcome = api.OutcomeHealthy
+	applied.Status.Inventory = []api.InventoryEntry{{ObjectRef: api.ObjectRef{Kind: kinds.Deployment, Name: "web"}}}
 	g.Expect(plan.Retain(applied, spec("ConfigMap/site@1", "Service/web@1", "Deployment/web@2"))).To(BeNil())
 
 	for version := 2; version < 5; version++ {
@@ -108,6 +109,10 @@ func TestAManifestIsRetainedOnlyIfItsChangeMayHaveToWait(t *testing.T) {
 		applied.Status.PreviousManifests, applied.Spec = plan.Retain(applied, next), *next
 	}
 	g.Expect(applied.Status.PreviousManifests).To(Equal(spec("Deployment/web@1", "Deployment/web@3").Manifests))
+
+	applied.Status.PreviousManifests = nil
+	retained := plan.Retain(applied, spec("ConfigMap/renamed@1", "Service/web@1", "Deployment/web@5"))
+	g.Expect(retained).To(Equal(spec("Deployment/web@4", "ConfigMap/site@4").Manifests), "the old pods need the old config")
 }
 
 func TestOnlyLivePodsAndReplicaSetsNeedAnything(t *testing.T) {

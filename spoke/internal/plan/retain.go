@@ -8,8 +8,11 @@ import (
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
 
-// maxRetained bounds an AppliedBar's previous manifests, in bytes, so that it can still be stored.
-const maxRetained = 256 << 10
+// The bounds of an AppliedBar's previous manifests, in bytes and in number, so that it can still be stored.
+const (
+	maxRetained        = 256 << 10
+	maxRetainedObjects = 256
+)
 
 // Retain returns the previous manifests that an AppliedBar must have before its spec is replaced by
 // next, or nil if those that it has will do. They are what an object is repaired from while a step
@@ -35,26 +38,34 @@ func Retain(applied *api.AppliedBar, next *api.WorkSpec) []api.Manifest {
 
 	// The oldest manifest of an object is the one in force while its changes are held back, and the
 	// latest is if they were not.
-	retained := oldest(applied)
-	count := len(retained)
+	earlier := oldest(applied)
+	var waiting, outgoing []api.Manifest
 	for i, m := range current {
 		stays := slices.ContainsFunc(coming, func(other *objects.Manifest) bool { return other.ObjectRef == m.ObjectRef })
-		if kinds.TraitsOf(m.Kind).Step >= kinds.Main && stays && changes(m, coming) {
-			retained = append(retained, applied.Spec.Manifests[i])
+		switch prerequisite := kinds.TraitsOf(m.Kind).Step < kinds.Main; {
+		case !prerequisite && stays && changes(m, coming):
+			waiting = append(waiting, applied.Spec.Manifests[i])
+		case prerequisite && !stays: // The pods that are held back go on needing it.
+			outgoing = append(outgoing, applied.Spec.Manifests[i])
 		}
 	}
-	if len(retained) == count || size(retained) > maxRetained {
+	if len(waiting) == 0 {
 		return nil
 	}
-	return retained
+	for _, retained := range [][]api.Manifest{slices.Concat(earlier, waiting, outgoing), slices.Concat(earlier, waiting)} {
+		if size(retained) <= maxRetained && len(retained) <= maxRetainedObjects {
+			return retained
+		}
+	}
+	return nil
 }
 
-// oldest returns the first previous manifest of each object.
+// oldest returns the first previous manifest of each object that is still in the inventory.
 func oldest(applied *api.AppliedBar) []api.Manifest {
 	var first []api.Manifest
-	seen := map[api.ObjectRef]bool{}
+	seen, inventory := map[api.ObjectRef]bool{}, objects.NewInventory(applied.Status.Inventory)
 	for i, m := range Previous(applied) {
-		if m != nil && !seen[m.ObjectRef] {
+		if m != nil && !seen[m.ObjectRef] && inventory.Has(m.ObjectRef) {
 			seen[m.ObjectRef] = true
 			first = append(first, applied.Status.PreviousManifests[i])
 		}

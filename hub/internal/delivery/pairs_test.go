@@ -1,0 +1,128 @@
+package delivery_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+)
+
+// These tests are of places where two features meet.
+
+// relabelled returns a fleet whose clusters have all been labelled into an override of the given image.
+func relabelled(t *testing.T, image string) (*fleet, Gomega) {
+	f, g := running(t, 0)
+	f.edit(func(spec *api.BarSpec) {
+		spec.Rollout.MaxConcurrent = new(intstr.FromInt(1))
+		spec.Overrides = []api.Override{{ClusterSelector: matching("special", "yes"), Image: image}}
+	})
+	f.wait(time.Minute)
+	for _, c := range f.clusters {
+		c.labels["special"] = "yes"
+	}
+	f.wait(time.Minute)
+	return f, g
+}
+
+func TestNoEditTakesAHaltedResendPastTheCanary(t *testing.T) {
+	for name, edit := range map[string]func(*api.BarSpec){
+		"an unrelated one": func(spec *api.BarSpec) {
+			spec.Overrides = append(spec.Overrides, api.Override{Clusters: []string{"other"}, Image: "app:9"})
+		},
+		"a fix that fails too": func(spec *api.BarSpec) { spec.Overrides[0].Image = crashes + ":2" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, g := relabelled(t, crashes+":1")
+			g.Expect(f.ready().Reason).To(Equal(api.ReasonHalted))
+			f.edit(edit)
+			f.wait(time.Hour)
+			g.Expect(f.images()).To(Equal([]string{crashes + ":1", "app:1", "app:1"}))
+			g.Expect(f.state().BlockedRevision).To(Equal(f.state().SpecRevision))
+
+			f.edit(func(spec *api.BarSpec) { spec.Overrides[0].Image = "app:3" })
+			f.wait(time.Hour)
+			g.Expect(f.images()).To(HaveEach("app:3"))
+		})
+	}
+}
+
+func TestAnAcceptedResendLeavesNoMark(t *testing.T) {
+	f, g := relabelled(t, "app:2")
+	g.Expect(f.images()).To(HaveEach("app:2"))
+	g.Expect(f.server.works).To(HaveEach(HaveField("Annotations", Not(HaveKey(api.AnnotationSerial)))))
+}
+
+func TestTheFirstRollbackAfterAPolicyIsAddedGoesToWhatWasRunning(t *testing.T) {
+	f, g := running(t, 0)
+	policy := f.bar.Spec.Rollout
+	f.edit(func(spec *api.BarSpec) { spec.Rollout = nil })
+	f.cluster("c3").full = true
+	f.ship("app:2")
+	f.edit(func(spec *api.BarSpec) { spec.Rollout = policy })
+	f.ship(crashes + ":3")
+	g.Expect(f.images()).To(HaveEach("app:2"))
+}
+
+func TestInformingForAWhileDowngradesNothing(t *testing.T) {
+	f, g := running(t, 0)
+	f.ship("app:2")
+	f.edit(func(spec *api.BarSpec) { spec.RemediationAction = api.Inform })
+	f.wait(time.Minute)
+	f.edit(func(spec *api.BarSpec) { spec.RemediationAction = api.Enforce })
+	f.reconcile(false)
+	g.Expect(f.images()).To(HaveEach("app:2"))
+}
+
+func TestClustersThatJoinOneByOneAreAllNewcomers(t *testing.T) {
+	f, g := running(t, 0)
+	for _, c := range f.clusters {
+		c.labels["in"] = "yes"
+	}
+	f.edit(func(spec *api.BarSpec) { spec.ClusterSelector = matching("in", "yes") })
+	for range 3 {
+		f.join("in", "yes").full = true
+		f.wait(time.Second)
+	}
+	delete(f.cluster("c1").labels, "in")
+	delete(f.cluster("c2").labels, "in")
+	f.wait(time.Hour)
+	g.Expect(f.ready().Reason).To(Equal(api.ReasonTooManyRemovals))
+	g.Expect(f.images()).To(HaveEach("app:1"))
+}
+
+func TestAResendWaitsForTheEndOfAProbation(t *testing.T) {
+	f, g := running(t, 0)
+	f.edit(func(spec *api.BarSpec) {
+		spec.Overrides = []api.Override{{ClusterSelector: matching("special", "yes"), Image: "app:9"}}
+	})
+	f.ship("app:2")
+	f.cluster("c1").labels["special"] = "yes"
+	f.wait(trustAfter - time.Second)
+	g.Expect(f.images()).To(HaveEach("app:2"))
+	f.wait(time.Second)
+	g.Expect(f.images()).To(Equal([]string{"app:9", "app:2", "app:2"}))
+}
+
+func TestAProbationThatNoHeartbeatConfirmsDoesNotEnd(t *testing.T) {
+	f, g := running(t, 0)
+	f.ship("app:2")
+	for _, c := range f.clusters {
+		c.cutOff = true
+	}
+	f.wait(2 * trustAfter)
+	g.Expect(f.state().Probation).NotTo(BeNil())
+}
+
+func TestARevisionWithNoPodsIsNotBlamedForAPause(t *testing.T) {
+	f, g := running(t, 0)
+	f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(0)) })
+	f.ship("app:2")
+	paused := *f.server.works["c3"]
+	paused.Status.Outcome, paused.Status.Reason, paused.Status.Pods = api.OutcomeFailed, api.ReasonPaused, nil
+	f.server.works["c3"], f.cluster("c3").cutOff = &paused, true
+	f.wait(3 * deadline)
+	g.Expect(f.images()).To(HaveEach("app:2"))
+}
