@@ -5450,6 +5450,13 @@ objects:
                     form 2/3.
                   maxLength: 32
                   type: string
+                withheld:
+                  description: withheld is how many clusters are healthy on rollout.revision
+                    and still wait for a change, as under suspend.
+                  format: int32
+                  maximum: 2147483647
+                  minimum: -2147483648
+                  type: integer
               type: object
           required:
           - spec

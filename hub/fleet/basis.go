@@ -15,7 +15,6 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
-	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/world"
 	"github.com/barkeep-dev/barkeep/internal/features"
@@ -35,20 +34,17 @@ type Basis struct {
 	Features map[string][]api.Feature
 }
 
-// mayWithhold reports whether a cluster that holds the rollout's revision may still be waiting for a
+// mayWithhold reports whether a cluster that holds the rollout's revision still waits for a
 // change, or a target may have a verdict that takes a rendering. Only then does a reader render.
 func mayWithhold(bar *api.Bar) bool {
 	ready, state := observedReady(bar), &bar.Status.Rollout.RolloutState
 	if ready == nil || ready.Status == metav1.ConditionTrue || state.Revision == "" || bar.DeletionTimestamp != nil {
 		return false
 	}
-	// The revision that a blocked Bar is back on may have overrides that its spec has not.
-	mayVary := len(bar.Spec.Overrides) > 0 || rollout.Blocked(state)
 	unnamed := func(p api.Problem) bool {
 		return planned(p) && standingOf(p.Reason) == delivery.Target && int(p.Count) > len(p.Clusters)
 	}
-	return bar.Spec.Suspend || delivery.StallOf(bar).Reason != "" || state.Resend != nil ||
-		bar.Spec.Rollout != nil && mayVary || slices.ContainsFunc(bar.Status.Problems, unnamed)
+	return bar.Status.Withheld > 0 || slices.ContainsFunc(bar.Status.Problems, unnamed)
 }
 
 func hasProblem(bar *api.Bar, reason string) bool {

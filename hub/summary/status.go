@@ -48,6 +48,7 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		Compliant:          worst,
 		Clusters:           &counts,
 		Summary:            fmt.Sprintf("%d/%d", counts.Ready, counts.Total),
+		Withheld:           withheld(in.Rows, in.Rollout.Revision),
 		Problems:           problems(slices.Concat(in.Rows, in.Notes)),
 		Notices:            in.Notices,
 		HeldRemovals:       in.Held,
@@ -121,6 +122,16 @@ func count(rows []Row, revision string) (api.ClusterCounts, api.Compliance) {
 		worst = api.Unknown
 	}
 	return counts, worst
+}
+
+// withheld counts the clusters that wait, though their BarWorks alone would show them as Compliant.
+func withheld(rows []Row, revision string) (n int32) {
+	for i := range rows {
+		if row := &rows[i]; row.Healthy && row.Revision == revision && row.Reason == api.ReasonWaiting {
+			n++
+		}
+	}
+	return n
 }
 
 func readiness(in *Input, status *api.BarStatus) (metav1.ConditionStatus, Cause) {

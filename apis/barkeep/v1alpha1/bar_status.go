@@ -22,6 +22,10 @@ type BarStatus struct {
 	// +optional
 	Summary string `json:"summary,omitempty"`
 
+	// withheld is how many clusters are healthy on rollout.revision and still wait for a change, as under suspend.
+	// +optional
+	Withheld int32 `json:"withheld,omitempty"`
+
 	// problems groups the clusters that need attention by reason, worst first.
 	// +kubebuilder:validation:MaxItems=10
 	// +listType=atomic
