@@ -96,7 +96,7 @@ func (p *page) additions(b *fleet.Bar) {
 	var rows [][]string
 	for _, like := range unfold(p.Style, group(all, func(s sighting) api.Addition { return s.Addition })) {
 		names := text.Names(pluck(like, func(s sighting) string { return s.cluster }))
-		rows = append(rows, []string{names, like[0].Writer, like[0].ObjectRef.String(), like[0].Path})
+		rows = append(rows, []string{names, like[0].Writer, like[0].String(), like[0].Path})
 	}
 	p.table([]string{"CLUSTERS", "ADDED BY", "OBJECT", "FIELD"}, rows)
 }

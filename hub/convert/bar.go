@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
+	"github.com/barkeep-dev/barkeep/internal/system"
 )
 
 // maxResources is the most companions that the Bar's schema admits.
@@ -62,7 +62,7 @@ func (c *converter) addBar(s source) {
 	default:
 		c.bars = append(c.bars, d)
 		c.in(ns).add(d)
-		if strings.HasPrefix(ns, "kube-") || strings.HasPrefix(ns, "open-cluster-management") {
+		if system.Namespace(ns) {
 			c.note(s.Object, "agents refuse this namespace unless they run with --allow-namespace=%s", ns)
 		}
 	}

@@ -18,8 +18,8 @@ func takeOver(ago time.Duration) *hub {
 	h.Timeout, h.Clock, h.Probe = timeout, h.clock, func(context.Context) error { return h.apiErr }
 	h.renew(4e9)
 	h.lease.ManagedFields = []metav1.ManagedFieldsEntry{
-		{Time: new(metav1.NewTime(h.clock.Now())), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:leaseDurationSeconds":{}}}`)}},
-		{Time: new(metav1.NewTime(h.clock.Now().Add(-ago))), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:renewTime":{}}}`)}},
+		{Time: new(metav1.NewTime(h.clock.Now())), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:leaseDurationSeconds":{}}}`)},
+		{Time: new(metav1.NewTime(h.clock.Now().Add(-ago))), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:renewTime":{}}}`)},
 	}
 	TrimLease(&h.lease)
 	return h

@@ -13,7 +13,7 @@ import (
 var renewTimeField = []byte(`"f:renewTime"`)
 
 // onlyRenewTime stands for the fields of every trimmed entry.
-var onlyRenewTime = &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:renewTime":{}}}`)}
+var onlyRenewTime = metav1.NewFieldsV1(`{"f:spec":{"f:renewTime":{}}}`)
 
 // TrimLease drops from a Lease's managedFields all but the time of its last renewal.
 func TrimLease(lease *coordinationv1.Lease) {
@@ -27,7 +27,7 @@ func TrimLease(lease *coordinationv1.Lease) {
 // renewalStamp returns when the API server took a Lease's last renewal, or nil if it does not say.
 func renewalStamp(lease *coordinationv1.Lease) *metav1.Time {
 	i := slices.IndexFunc(lease.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, renewTimeField)
+		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), renewTimeField)
 	})
 	if i < 0 {
 		return nil

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -49,7 +50,7 @@ func TestAnEditThatStillHoldsWhatFailedIsPointedOut(t *testing.T) {
 			g := NewWithT(t)
 			failed, e := newEdit(g, "nginx:1", "broken:1"), newEdit(g, "nginx:1", "broken:1", "/a", "/b")
 			rollBack(failed)
-			e.after.Status, e.history = failed.after.Status, append(failed.history, revision.Entry{ControllerRevision: appsv1.ControllerRevision{
+			e.after.Status, e.history = failed.after.Status, append(slices.Clone(failed.history), revision.Entry{ControllerRevision: appsv1.ControllerRevision{
 				ObjectMeta: metav1.ObjectMeta{Name: "bar.web." + failed.revision.Hash()}, Data: runtime.RawExtension{Raw: canonical.JSON(failed.revision)},
 			}})
 			e.after.Status.Rollout.FailedOn = "big"

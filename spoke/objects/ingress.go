@@ -29,7 +29,7 @@ func (c *Cluster) restoreDefaultClass(ctx context.Context, m *Manifest, before, 
 	backend := map[string]any{"service": map[string]any{"name": "none", "port": map[string]any{"number": int64(80)}}}
 	probe.Object["spec"] = map[string]any{"defaultBackend": backend}
 	if err := c.Client.Create(ctx, probe, client.DryRunAll); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the default class for an Ingress", "object", m.ObjectRef.String())
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the default class for an Ingress", "object", m.String())
 		return after, nil
 	}
 	class, found, _ := unstructured.NestedString(probe.Object, "spec", "ingressClassName")

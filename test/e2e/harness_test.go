@@ -161,12 +161,6 @@ func (e *env) work(c *sandbox.Cluster, bar string) *api.BarWork {
 	return e.asTenant().Work(c, bar)
 }
 
-// checkInvariants fails the test if a status contradicts itself.
-func (e *env) checkInvariants(bar *api.Bar) {
-	e.t.Helper()
-	e.asTenant().CheckInvariants(bar)
-}
-
 // waitBar waits until a Bar's status is about its latest spec and passes a check.
 func (e *env) waitBar(name string, check func(Gomega, *api.Bar)) *api.Bar {
 	e.t.Helper()

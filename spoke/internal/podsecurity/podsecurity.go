@@ -66,7 +66,7 @@ func Own(ns *corev1.Namespace) (Setting, bool) {
 
 func labelledByAgent(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == api.FieldManager && entry.Operation == metav1.ManagedFieldsOperationUpdate &&
-		entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:`+kinds.PodSecurityLabel+`"`))
+		entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+kinds.PodSecurityLabel+`"`))
 }
 
 // Trim drops from a namespace what Own does not read.

@@ -66,8 +66,8 @@ func (p place) alternatives() []string {
 	if !found || len(c.among) > 0 {
 		return c.among
 	}
-	names := make([]string, 0, len(p.Map.Fields))
-	for _, field := range p.Map.Fields {
+	names := make([]string, 0, len(p.Fields))
+	for _, field := range p.Fields {
 		if field.Name != "name" {
 			names = append(names, field.Name)
 		}

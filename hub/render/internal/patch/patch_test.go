@@ -177,7 +177,7 @@ func TestTheKeysOfListsArePinned(t *testing.T) {
 			walk(at.item(), path)
 		}
 		if at.Map != nil {
-			for _, field := range at.Map.Fields {
+			for _, field := range at.Fields {
 				if field.Name != "status" && field.Name != "ephemeralContainers" {
 					walk(at.field(field.Name), path+"."+field.Name)
 				}

@@ -48,7 +48,7 @@ func (p place) field(name string) place {
 	if p.Map == nil {
 		return place{}
 	}
-	if field, found := p.Map.FindField(name); found {
+	if field, found := p.FindField(name); found {
 		return resolve(field.Type)
 	}
 	return resolve(p.Map.ElementType)
@@ -76,9 +76,9 @@ func (p place) keying() (keying, bool) {
 	if p.List == nil || p.List.ElementRelationship != schema.Associative {
 		return keying{}, false
 	}
-	k := keying{names: p.List.Keys}
+	k := keying{names: p.Keys}
 	if len(k.names) > 1 {
-		field, _ := p.item().Map.FindField(k.names[1])
+		field, _ := p.item().FindField(k.names[1])
 		k.fallback = field.Default
 	}
 	return k, true
