@@ -20,7 +20,7 @@ func (r *Reconciler) announce(ctx context.Context, bar *api.Bar, changes work.Ch
 	for _, cluster := range out.Done {
 		if change := changes[cluster]; change.Put != nil {
 			sent[change.Put.Spec.Revision] = append(sent[change.Put.Spec.Revision], cluster)
-		} else if change.SetState != "" && change.SetState != api.StatePresent {
+		} else if change.SetState != "" {
 			ordered[change.SetState] = append(ordered[change.SetState], cluster)
 		}
 	}

@@ -56,13 +56,15 @@ func addresses(s *snapshot) []networkingv1.IngressLoadBalancerIngress {
 	return list
 }
 
-// serves reports whether a cluster can take traffic on every path of its copy. One that is listed
-// stays so through an update for as long as it has pods available.
+// serves reports whether a cluster can take traffic on the paths of its copy. One that is listed stays
+// so through an update for as long as it has pods available. A path whose Service is lost does not
+// count, like one that the cluster never had, unless it is the last.
 func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) bool {
-	return !slices.ContainsFunc(work.Services(copied), func(service string) bool {
+	services := slices.DeleteFunc(work.Services(copied), func(service string) bool { return s.lost(route{c.Name, service}) })
+	return len(services) > 0 && !slices.ContainsFunc(services, func(service string) bool {
 		backend := s.backends[route{c.Name, service}]
 		if backend == nil {
-			return !listed || !s.now.Before(s.lostAt(route{c.Name, service}))
+			return !listed
 		}
 		row := summary.Assess(c, backend, backend.Spec.Revision)
 		excused := listed && (row.Compliance == api.Pending || row.Reason == api.ReasonDiffers)
@@ -74,6 +76,9 @@ func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) 
 func down(backend *api.BarWork) bool {
 	return backend != nil && (claim(backend) == orderedAway || backend.Status.Pods != nil && backend.Status.Pods.Available == 0)
 }
+
+// lost reports whether a Service has been in no BarWork for too long to be expected back.
+func (s *snapshot) lost(r route) bool { return s.backends[r] == nil && !s.now.Before(s.lostAt(r)) }
 
 // lostAt returns when a Service that is in no BarWork stops counting as one that may still serve.
 // A missing BarWork is usually about to be written again.

@@ -98,6 +98,11 @@ func (r *router) lastWorking(p path, wanted []path) networkingv1.IngressServiceB
 			}
 		}
 	}
+	// The Service was renamed in a Bar that has left this cluster since, so neither name will come.
+	if r.lost(route{r.cluster, candidates[i].Service.Name}) && candidates[i].Service.Name != p.Service.Name &&
+		len(r.holders().ofService[p.Service.Name]) > 0 && !r.awaitsBackend([]path{p}) {
+		return networkingv1.IngressServiceBackend{}
+	}
 	return candidates[i].Service
 }
 

@@ -106,6 +106,11 @@ var stories = map[string][]step{
 		{ingress: onePath, onA: renamedBar, a: onePath},
 		{ingress: "/=web2", onA: renamedBar, a: "/=web2"},
 	},
+	"the Bar leaves a cluster between the two renames": {
+		{ingress: onePath, onA: oneBar, onB: oneBar, a: onePath, b: onePath},
+		{ingress: onePath, onA: renamedBar, onB: renamedBar, a: onePath, b: onePath},
+		{ingress: "/=web2", onA: renamedBar, a: "/=web2"},
+	},
 	"two paths match the same requests": {
 		{ingress: "/=api /=web", onA: oneBar, a: onePath},
 	},
@@ -144,5 +149,11 @@ func TestAnAddressWaitsForTheGraceAndNotForEver(t *testing.T) {
 	onlyB := ConsistOf(HaveField("Hostname", "b.example"))
 	g.Expect(addresses(edited([]edit{awaited}))).To(HaveLen(2))
 	g.Expect(addresses(edited([]edit{awaited, unlisted}))).To(onlyB)
-	g.Expect(addresses(edited([]edit{lose("api", time.Minute)}))).To(onlyB)
+	g.Expect(addresses(edited([]edit{lose("api", time.Minute)}))).To(HaveLen(2), "its other path serves")
+	loseAll := func(s *snapshot) {
+		delete(s.backends, route{"a", "api"})
+		delete(s.backends, route{"a", "web"})
+		s.delay = 0
+	}
+	g.Expect(addresses(edited([]edit{loseAll}))).To(onlyB)
 }

@@ -27,8 +27,10 @@ type Change struct {
 	Put      *Desired
 	SetState api.WorkState
 	Delete   bool
-	// ScaleLike is a spec whose replica counts to take, and nothing else.
+	// ScaleLike is a spec whose replica counts and Pod Security level to take, and nothing else.
 	ScaleLike *api.WorkSpec
+	// TakeBack ends an order. It points to the Pod Security level that the work has from then on.
+	TakeBack *string
 	// RemoveNote is the key of an annotation to take off.
 	RemoveNote string
 }
@@ -94,6 +96,8 @@ func (s *Store) apply(ctx context.Context, existing *api.BarWork, change Change)
 		return s.Put(ctx, existing, *change.Put)
 	case change.ScaleLike != nil:
 		return s.scale(ctx, existing, change.ScaleLike)
+	case change.TakeBack != nil:
+		return s.takeBack(ctx, existing, *change.TakeBack)
 	case change.RemoveNote != "":
 		return s.removeNote(ctx, existing, change.RemoveNote)
 	case change.Delete:

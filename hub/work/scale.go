@@ -50,6 +50,7 @@ func (s *Store) scale(ctx context.Context, existing *api.BarWork, like *api.Work
 	if err := copyReplicas(&work.Spec, like); err != nil {
 		return nil, fmt.Errorf("scaling the BarWork for %s: %w", existing.Namespace, err)
 	}
+	work.Spec.PodSecurity = like.PodSecurity        // Agents take the latest work's level for the namespace's.
 	work.ResourceVersion = existing.ResourceVersion // The version that the decision rests on.
 	work.Spec.Hash, work.Spec.IssuedAt = canonical.WorkHash(work.Spec), s.after(work.Spec.IssuedAt)
 	return s.wrote(work, s.client.Update(ctx, work))

@@ -165,6 +165,14 @@ func (s *Store) SetState(ctx context.Context, existing *api.BarWork, state api.W
 	return s.patch(ctx, existing, work)
 }
 
+// takeBack ends an order. Agents take the latest work's Pod Security level for the namespace's, so
+// one that is issued anew must not bring back an old level.
+func (s *Store) takeBack(ctx context.Context, existing *api.BarWork, podSecurity string) (*api.BarWork, error) {
+	work := existing.DeepCopy()
+	work.Spec.State, work.Spec.IssuedAt, work.Spec.PodSecurity = api.StatePresent, s.after(existing.Spec.IssuedAt), podSecurity
+	return s.patch(ctx, existing, work)
+}
+
 // removeNote takes an annotation off a work.
 func (s *Store) removeNote(ctx context.Context, existing *api.BarWork, key string) (*api.BarWork, error) {
 	work := existing.DeepCopy()

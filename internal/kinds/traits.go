@@ -30,16 +30,17 @@ const (
 // All has one row for each kind, in the order in which objects are written. A trait that a row
 // leaves out has its zero value, which suits a plain object.
 var All = []Kind{
-	row(corev1.SchemeGroupVersion, &corev1.ServiceAccount{}, Traits{Companion: true, Step: Prerequisites, Removal: WhenUnused}),
+	row(corev1.SchemeGroupVersion, &corev1.ServiceAccount{},
+		Traits{Companion: true, Step: Prerequisites, Removal: WhenUnused, NoDefaults: true}),
 	row(corev1.SchemeGroupVersion, &corev1.ConfigMap{},
-		Traits{Companion: true, Step: Prerequisites, Change: ReplacedIfImmutable, Removal: WhenUnused}),
+		Traits{Companion: true, Step: Prerequisites, Change: ReplacedIfImmutable, Removal: WhenUnused, NoDefaults: true}),
 	row(networkingv1.SchemeGroupVersion, &networkingv1.NetworkPolicy{}, Traits{Companion: true}),
 	row(corev1.SchemeGroupVersion, &corev1.Service{}, Traits{Companion: true}),
 	row(appsv1.SchemeGroupVersion, &appsv1.Deployment{}, Traits{Health: HasPods, Change: ReplacesPods}),
 	row(appsv1.SchemeGroupVersion, &appsv1.DaemonSet{}, Traits{Health: HasPods, Change: ReplacesPods}),
 	row(autoscalingv2.SchemeGroupVersion, &autoscalingv2.HorizontalPodAutoscaler{}, Traits{Companion: true}),
-	row(policyv1.SchemeGroupVersion, &policyv1.PodDisruptionBudget{}, Traits{Companion: true}),
-	row(networkingv1.SchemeGroupVersion, &networkingv1.Ingress{}, Traits{Health: HasAddresses}),
+	row(policyv1.SchemeGroupVersion, &policyv1.PodDisruptionBudget{}, Traits{Companion: true, NoDefaults: true}),
+	row(networkingv1.SchemeGroupVersion, &networkingv1.Ingress{}, Traits{Health: HasAddresses, NoDefaults: true}),
 }
 
 // Traits are all that the agent's plan needs to know of a kind.
@@ -50,6 +51,8 @@ type Traits struct {
 	Health    Health
 	Change    Change
 	Removal   Removal
+	// NoDefaults is true if the API server derives no value in an update, which spares an edit some requests.
+	NoDefaults bool
 }
 
 // Step is when an object is applied. A step that fails holds back changes in later ones.

@@ -43,6 +43,8 @@ type fleet struct {
 	server   *server
 	// configLost stalls the Bar, as the loss of a synced ConfigMap does.
 	configLost bool
+	// podSecurity is the hub namespace's level. A change shows with the next edit.
+	podSecurity string
 
 	// What the hub controller loses when it restarts.
 	listening time.Time
@@ -85,7 +87,7 @@ func (f *fleet) cluster(name string) *cluster {
 func (f *fleet) snapshot() *delivery.Snapshot {
 	if f.catalog == nil || f.rendered != f.bar.Generation {
 		spec := f.bar.Spec.DeepCopy()
-		f.catalog, f.rendered = delivery.NewCatalog(f.bar, render.NewRevision(spec, nil), ""), f.bar.Generation
+		f.catalog, f.rendered = delivery.NewCatalog(f.bar, render.NewRevision(spec, nil), f.podSecurity), f.bar.Generation
 	}
 	everything := clusterv1beta2.ManagedClusterSelector{SelectorType: clusterv1beta2.LabelSelector, LabelSelector: &metav1.LabelSelector{}}
 	global := metav1.ObjectMeta{Name: "global"}

@@ -126,3 +126,24 @@ func TestARevisionWithNoPodsIsNotBlamedForAPause(t *testing.T) {
 	f.wait(3 * deadline)
 	g.Expect(f.images()).To(HaveEach("app:2"))
 }
+
+func TestNoLesserWriteBringsBackAnOldPodSecurityLevel(t *testing.T) {
+	f, g := relabelled(t, crashes+":1")
+	f.podSecurity = "restricted"
+	f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(3)) })
+	f.wait(0)
+	g.Expect(f.sent(f.cluster("c2"))).To(Equal(workload{"app:1", 3}))
+	g.Expect(f.server.specs["c2"].PodSecurity).To(Equal("restricted"))
+
+	f, g = running(t, 0)
+	f.cluster("c1").labels["stay"], f.cluster("c2").labels["stay"] = "yes", "yes"
+	f.edit(func(spec *api.BarSpec) { spec.ClusterSelector = matching("stay", "yes") })
+	f.reconcile(false)
+	f.now = f.now.Add(removalDelay)
+	f.reconcile(false)
+	g.Expect(f.server.specs["c3"].State).To(Equal(api.StateDeleted))
+	f.podSecurity, f.cluster("c3").labels["stay"] = "restricted", "yes"
+	f.edit(func(spec *api.BarSpec) { spec.Suspend = true })
+	f.reconcile(false)
+	g.Expect(f.server.specs["c3"]).To(And(HaveField("State", api.StatePresent), HaveField("PodSecurity", "restricted")))
+}

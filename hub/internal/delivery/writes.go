@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
@@ -87,7 +88,7 @@ func (p *Plan) housekeeping(s *Slot) *work.Change {
 	case s.Standing != Target:
 	case !s.holdsBar():
 		// Whatever else holds it back, a target is not left with an order to remove the Bar.
-		return &work.Change{SetState: api.StatePresent}
+		return &work.Change{TakeBack: new(render.WithPodSecurity(api.WorkSpec{}, p.Catalog.podSecurity).PodSecurity)}
 	case s.newcomer() && p.departures == 0 && s.healthy():
 		return &work.Change{RemoveNote: api.AnnotationNewcomer}
 	case s.note(api.AnnotationSerial) != "" && p.atRest() && s.healthy():
