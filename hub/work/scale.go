@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,31 +13,6 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
-
-// digestKey is the annotation in which a BarWork in memory keeps its shape and scale. It is never written.
-const digestKey = "barkeep.dev/digest"
-
-// Condense is Trim for a BarWork that is to be planned with: it also keeps the manifests' shape and scale.
-func Condense(work *api.BarWork) {
-	work.ManagedFields = nil
-	if len(work.Spec.Manifests) > 0 {
-		d := canonical.DigestWork(work.Spec)
-		work.Spec.Hash, work.Spec.Manifests = d.Hash, nil
-		metav1.SetMetaDataAnnotation(&work.ObjectMeta, digestKey, d.Shape+" "+d.Replicas)
-	}
-}
-
-// Shape returns a hash of a condensed BarWork's manifests without their replica counts.
-func Shape(work *api.BarWork) string {
-	shape, _, _ := strings.Cut(work.Annotations[digestKey], " ")
-	return shape
-}
-
-// Replicas lists a condensed BarWork's replica counts, for comparing.
-func Replicas(work *api.BarWork) string {
-	_, replicas, _ := strings.Cut(work.Annotations[digestKey], " ")
-	return replicas
-}
 
 // scale gives a BarWork the replica counts of another spec, and keeps the rest of its manifests.
 func (s *Store) scale(ctx context.Context, existing *api.BarWork, like *api.WorkSpec) (*api.BarWork, error) {

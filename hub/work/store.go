@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/features"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
 )
@@ -44,7 +43,7 @@ func NewStore(c client.Client, live client.Reader, clk clock.PassiveClock) *Stor
 func Trim(work *api.BarWork) {
 	work.ManagedFields = nil
 	if len(work.Spec.Manifests) > 0 {
-		work.Spec.Hash, work.Spec.Manifests = canonical.WorkHash(work.Spec), nil
+		work.Spec.Hash, work.Spec.Manifests = digestOf(&work.Spec).Hash, nil
 	}
 }
 

@@ -55,14 +55,14 @@ func additionsTo(obj kinds.Object) []addition {
 
 // additionsBeside returns what others own in a whole object, outside the given fields.
 func additionsBeside(obj kinds.Object, ours *fieldpath.Set) []addition {
-	fields, leaves := content(obj), fieldsOf(obj.GetManagedFields()...).Leaves()
+	fields, leaves := newFinder(content(obj)), fieldsOf(obj.GetManagedFields()...).Leaves()
 	var found []addition
 	for _, entry := range obj.GetManagedFields() {
 		if !isAnothers(entry) {
 			continue
 		}
 		for path := range fieldsOf(entry).Intersection(leaves).All() {
-			if reaches(ours, path) || isBookkeeping(obj, path) || isBlank(lookup(fields, path)) {
+			if reaches(ours, path) || isBookkeeping(obj, path) || isBlank(fields.at(path)) {
 				continue
 			}
 			at := addedPart(path, ours).Copy()

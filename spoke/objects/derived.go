@@ -88,6 +88,7 @@ func (m *Manifest) claimDerived(live kinds.Object) (kinds.Object, error) {
 type derivedSearch struct {
 	m                  *Manifest
 	owned, ours, found *fieldpath.Set
+	lists              finder
 }
 
 func (s *derivedSearch) walk(path fieldpath.Path, node any) {
@@ -115,7 +116,7 @@ func (s *derivedSearch) walkOwnItems(path fieldpath.Path, items []any) {
 		list = list.WithPrefix(step)
 	}
 	for step := range list.Children.All() {
-		s.walk(extend(path, step), child(items, step))
+		s.walk(extend(path, step), s.lists.child(items, step))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 // An apply that removes the last field of a struct removes the struct too. The next apply would put
 // it back, and restart the pods for nothing. So the request names one of the old fields, as null.
 func (m *Manifest) keepEmptyStructs(body *unstructured.Unstructured, live kinds.Object) {
+	wanted := newFinder(body.Object)
 	for path := range ownFields(live).Leaves().All() {
 		var node any = body.Object
 		for depth, step := range path {
@@ -19,7 +20,7 @@ func (m *Manifest) keepEmptyStructs(body *unstructured.Unstructured, live kinds.
 			if isMap && len(fields) == 0 && step.FieldName != nil && m.isOptionalStruct(body, path[:depth]) {
 				fields[*step.FieldName] = nil
 			}
-			node = child(node, step)
+			node = wanted.child(node, step)
 		}
 	}
 }

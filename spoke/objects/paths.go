@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,6 +41,50 @@ func lookup(node any, path fieldpath.Path) any {
 	return node
 }
 
+// finder looks up many paths in one object. It indexes each long list on first use, so that looking
+// up all its items takes linear time. The agent's watches wait for that, whoever owns the object.
+type finder struct {
+	root  any
+	lists map[*any]map[string][]any
+}
+
+// shortList is the length up to which searching a list is quicker than indexing it.
+const shortList = 16
+
+func newFinder(root map[string]any) *finder { return &finder{root: root} }
+
+// at is lookup in the finder's object.
+func (f *finder) at(path fieldpath.Path) any {
+	node := f.root
+	for _, step := range path {
+		node = f.child(node, step)
+	}
+	return node
+}
+
+func (f *finder) child(node any, step fieldpath.PathElement) any {
+	items, _ := node.([]any)
+	if len(items) <= shortList || step.Key == nil {
+		return child(node, step)
+	}
+	// A key's fields are sorted by name, which never puts the protocol, that may be absent, first.
+	field := (*step.Key)[0]
+	index := f.lists[&items[0]]
+	if index == nil {
+		index = make(map[string][]any, len(items))
+		for _, item := range items {
+			fields, _ := item.(map[string]any)
+			key := fmt.Sprint(fields[field.Name])
+			index[key] = append(index[key], item)
+		}
+		if f.lists == nil {
+			f.lists = map[*any]map[string][]any{}
+		}
+		f.lists[&items[0]] = index
+	}
+	return child(index[fmt.Sprint(field.Value.Unstructured())], step)
+}
+
 func child(node any, step fieldpath.PathElement) any {
 	if step.FieldName != nil {
 		fields, _ := node.(map[string]any)
@@ -74,7 +119,8 @@ func equalValue(have any, want value.Value) bool {
 
 // differing returns those of the paths at which two objects have different values.
 func differing(paths *fieldpath.Set, a, b map[string]any) *fieldpath.Set {
-	return filter(paths, func(path fieldpath.Path) bool { return !reflect.DeepEqual(lookup(a, path), lookup(b, path)) })
+	inA, inB := newFinder(a), newFinder(b)
+	return filter(paths, func(path fieldpath.Path) bool { return !reflect.DeepEqual(inA.at(path), inB.at(path)) })
 }
 
 // filter is also the way to search a set: a loop over Set.All panics if it ends early.

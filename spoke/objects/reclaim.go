@@ -63,9 +63,10 @@ func (i *Item) unwanted(live kinds.Object) ([]addition, error) {
 		return nil, err
 	}
 	// Most drift adds nothing, and is repaired without loading the schema that a merge needs.
+	wanted := newFinder(body.Object)
 	suspect := func(a addition) bool { return i.exact || !a.standsIn(i.Entry.Standing) }
 	if !slices.ContainsFunc(additionsBeside(live, ownFields(live)), func(a addition) bool {
-		return suspect(a) && (lastName(a.at) == "" || lookup(body.Object, a.at) == nil)
+		return suspect(a) && (lastName(a.at) == "" || wanted.at(a.at) == nil)
 	}) {
 		return nil, nil
 	}
@@ -98,8 +99,8 @@ func (i *Item) culprits(lost *fieldpath.Set, fresh []addition) sets.Set[string] 
 	if i.Entry.Hash != i.Hash {
 		return names // What the object lacks may be new in the manifest.
 	}
-	fields := content(i.Live)
-	removed := filter(lost, func(path fieldpath.Path) bool { return !inMetadata(path) && lookup(fields, path) == nil })
+	fields := newFinder(content(i.Live))
+	removed := filter(lost, func(path fieldpath.Path) bool { return !inMetadata(path) && fields.at(path) == nil })
 	oneWrite := i.Live.GetGeneration() == i.Entry.Generation+1 && !removed.Empty()
 	for _, a := range fresh {
 		if oneWrite && !inMetadata(a.at) || replacesItem(a.at, removed) {

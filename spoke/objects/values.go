@@ -22,10 +22,10 @@ func valuesHash(obj kinds.Object) string {
 	if isTrimmed(obj) {
 		return obj.GetAnnotations()[noteValues]
 	}
-	fields := content(obj)
+	fields := newFinder(content(obj))
 	var values []any
 	for path := range ownFields(obj).Leaves().All() {
-		values = append(values, lookup(fields, path))
+		values = append(values, fields.at(path))
 	}
 	data, _ := json.Marshal(values) // What came from JSON always encodes.
 	sum := sha256.Sum256(data)
@@ -34,7 +34,7 @@ func valuesHash(obj kinds.Object) string {
 
 // alterations counts Barkeep's fields in which a whole object is not as the manifest says.
 func (m *Manifest) alterations(obj kinds.Object) int {
-	have, want := content(obj), content(m.Object)
+	have, want := newFinder(content(obj)), newFinder(content(m.Object))
 	count := 0
 	for path := range ownFields(obj).Leaves().All() {
 		switch {
@@ -43,7 +43,7 @@ func (m *Manifest) alterations(obj kinds.Object) int {
 			if !containsAll(pullSecrets(obj), pullSecrets(m.Object)) {
 				count++
 			}
-		case !covers(lastName(path), lookup(have, path), lookup(want, path)):
+		case !covers(lastName(path), have.at(path), want.at(path)):
 			count++
 		}
 	}
