@@ -36,11 +36,18 @@ type Reconciler struct {
 
 	bars     fresh.Reader
 	backlog  backlog
+	heavy    queue.HeavyLane
 	memories sync.Map // client.ObjectKey to *memory
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	leave, err := r.heavy.Enter(ctx, req.Namespace, r.templateSize(ctx, req.NamespacedName))
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	defer leave()
+
 	var next time.Time
 	bar, err := r.get(ctx, req.NamespacedName)
 	switch {
@@ -56,6 +63,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		next, err = r.deliver(ctx, bar)
 	}
 	return queue.Result(r.Clock.Now(), next, err)
+}
+
+// templateSize returns the size of a Bar's pod template, or 0.
+func (r *Reconciler) templateSize(ctx context.Context, key client.ObjectKey) int {
+	bar := &api.Bar{}
+	if r.Client.Get(ctx, key, bar, client.UnsafeDisableDeepCopy) != nil {
+		return 0
+	}
+	return bar.Spec.Template.Size()
 }
 
 // get reads a Bar. A new leader's cache may lack the last one's final decision, so the first read

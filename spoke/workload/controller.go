@@ -15,6 +15,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/fresh"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
@@ -42,6 +43,7 @@ type Reconciler struct {
 
 	applied  fresh.Reader
 	memories sync.Map // name to *memory
+	heavy    queue.HeavyLane
 	alarms   driftAlarms
 }
 
@@ -149,10 +151,24 @@ func (p *pass) act(ctx context.Context) (health.Report, error) {
 	if err := p.yieldToAutoscalers(ctx, manifests); err != nil {
 		return failure(err), err
 	}
+	leave, err := p.heavy.Enter(ctx, spec.Source.Namespace, templateSize(manifests))
+	if err != nil {
+		return health.Progressing("waiting for other large workloads of the namespace"), err
+	}
+	defer leave()
 	if spec.RemediationAction == api.Inform {
 		return p.inform(ctx, manifests)
 	}
 	return p.enforce(ctx, manifests)
+}
+
+// templateSize returns the size of a work's pod templates.
+func templateSize(manifests []*objects.Manifest) int {
+	size := 0
+	for _, m := range manifests {
+		size += kinds.PodTemplate(m.Object).Size()
+	}
+	return size
 }
 
 func (p *pass) withdraw(ctx context.Context) (health.Report, error) {
