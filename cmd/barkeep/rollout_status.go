@@ -72,6 +72,8 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, args []string) error {
 	case progress != nil && progress.Verdict == fleet.Failed && progress.Reason == api.ReasonRolledBack:
 		return fmt.Errorf("the spec is not what runs: the Bar is RolledBack to revision %s; `barkeep status %s` shows each cluster",
 			progress.Rollout.Revision, text.BarArgs(progress.Namespace, progress.Name))
+	case progress != nil && (progress.Reason == api.ReasonSuspended || progress.Reason == api.ReasonDeleting):
+		return fmt.Errorf("the rollout cannot finish (%s): see `barkeep status %s`", progress.Reason, text.BarArgs(progress.Namespace, progress.Name))
 	case progress != nil && progress.Verdict == fleet.Failed:
 		return fmt.Errorf("the rollout has failed (%s): see `barkeep status %s --namespace %s`", progress.Reason, progress.Name, progress.Namespace)
 	case !o.watch:

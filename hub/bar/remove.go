@@ -93,6 +93,10 @@ func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set,
 	if awaited.Len() == 0 && out.Err() == nil {
 		return true, next, nil
 	}
-	in.Wait = summary.Cause{Reason: api.ReasonDeleting, Message: "waiting for removal from " + text.Names(sets.List(awaited))}
+	what := "waiting for removal from "
+	if policy == api.RemovalKeep {
+		what = "the workloads stay; waiting for their release on "
+	}
+	in.Wait = summary.Cause{Reason: api.ReasonDeleting, Message: what + text.Names(sets.List(awaited))}
 	return false, r.again(out), errors.Join(out.Err(), r.writeStatus(ctx, bar, summary.Status(bar, in)))
 }

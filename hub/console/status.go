@@ -44,9 +44,14 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		facts = append(facts, []string{"Notice:", explained(notice.Reason, notice.Message)})
 	}
 	if held := b.HeldRemovals; held != nil {
-		facts = append(facts, []string{"Held:", fmt.Sprintf("removal from %s waits for `barkeep prune %s`", text.NamesOf(held.Clusters, int(held.Count)), text.BarArgs(b.Namespace, b.Name))})
+		line := fmt.Sprintf("removal from %s waits for `barkeep prune %s`",
+			text.NamesOf(held.Clusters, int(held.Count)), text.BarArgs(b.Namespace, b.Name))
+		if slices.ContainsFunc(b.Problems, func(p api.Problem) bool { return p.Reason == api.ReasonAwaitingReplacement }) {
+			line += ", or for a replacement to be healthy"
+		}
+		facts = append(facts, []string{"Held:", line})
 	}
-	if empty := emptyStages(b); len(empty) > 0 {
+	if empty := emptyStages(b); len(empty) > 0 && !b.Deleting {
 		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (no cluster counts there, so no soak or approval: check the selectors and their order)"})
 	}
 	if len(b.IdleOverrides) > 0 {

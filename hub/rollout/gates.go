@@ -171,8 +171,12 @@ func (p *planner) reachability(s *stage) bool {
 		return true
 	}
 	restartSoak(&p.RolloutState)
+	why := ""
+	if len(s.skipped) > 0 && s.skipped[0].Problem != "" {
+		why = "; " + s.skipped[0].Name + ": " + s.skipped[0].Problem
+	}
 	return p.wait(api.ReasonStageUnreachable,
-		"stage %s has no cluster that can take the revision: waiting for %s, with no deadline", s.Name, names(s.skipped))
+		"stage %s has no cluster that can take the revision: waiting for %s, with no deadline%s", s.Name, names(s.skipped), why)
 }
 
 // evidence keeps a revision that no pod has run from the later stages' pods.

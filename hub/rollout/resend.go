@@ -19,9 +19,12 @@ func Subject(s *api.RolloutState) string {
 func (p *planner) resend() {
 	if p.Resend == nil {
 		due := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return p.needsResend(&c) && c.Available })
+		if !due || p.in.Stalled {
+			return
+		}
 		// A probation that is about to end, one way or the other, comes first.
-		judging := p.Probation != nil && (p.Probation.HealthySince != nil || p.UnsteadySince != nil)
-		if !due || judging || p.in.Stalled {
+		if p.Probation != nil && (p.Probation.HealthySince != nil || p.UnsteadySince != nil) {
+			p.wait(api.ReasonRollingOut, "new labels change revision %s for some clusters: that rolls out once its probation ends", p.Revision)
 			return
 		}
 		p.Serial++

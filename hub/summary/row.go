@@ -68,7 +68,7 @@ func Assess(c *targets.Cluster, work *api.BarWork, revision string) Row {
 		return row.With(api.Pending, reason, report.Message)
 	case row.Revision != revision:
 		row.Healthy = true
-		return row.With(api.Pending, api.ReasonWaiting, "healthy on an earlier revision")
+		return row.With(api.Pending, api.ReasonWaiting, "healthy on another revision")
 	default:
 		row.Healthy = true
 		return row.With(api.Compliant, cmp.Or(report.Reason, api.ReasonHealthy), report.Message)

@@ -21,7 +21,22 @@ func (p *Plan) notices(state *api.RolloutState) []api.Notice {
 	if message := p.repeatedFailure(state); message != "" {
 		all = append(all, api.Notice{Reason: api.ReasonRepeatsFailure, Message: text.Message(message)})
 	}
+	if names := p.emptiedUnstaged(state); len(names) > 0 {
+		all = append(all, api.Notice{Reason: api.ReasonNoPods, Message: text.Message(
+			fmt.Sprintf("revision %s has no pods on %s, where there were some: %s", state.Revision, text.Names(names), checkScheduling))})
+	}
 	return all
+}
+
+// emptiedUnstaged returns the clusters that have lost all their pods to a revision that no stage could stop.
+func (p *Plan) emptiedUnstaged(state *api.RolloutState) []string {
+	var names []string
+	for i := range p.Slots {
+		if s := &p.Slots[i]; state.Unstaged && s.lostPodsTo(state.Revision) && s.healthy() {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // repeatedFailure says so if the spec's revision still makes the change that the blocked one failed with.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -102,6 +103,7 @@ func TestAResendWaitsForTheEndOfAProbation(t *testing.T) {
 	f.cluster("c1").labels["special"] = "yes"
 	f.wait(trustAfter - time.Second)
 	g.Expect(f.images()).To(HaveEach("app:2"))
+	g.Expect(f.ready().Message).To(ContainSubstring("once its probation ends"))
 	f.wait(time.Second)
 	g.Expect(f.images()).To(Equal([]string{"app:9", "app:2", "app:2"}))
 }
@@ -146,4 +148,24 @@ func TestNoLesserWriteBringsBackAnOldPodSecurityLevel(t *testing.T) {
 	f.edit(func(spec *api.BarSpec) { spec.Suspend = true })
 	f.reconcile(false)
 	g.Expect(f.server.specs["c3"]).To(And(HaveField("State", api.StatePresent), HaveField("PodSecurity", "restricted")))
+}
+
+func TestADaemonSetThatLosesItsPodsWithNoStagesIsPointedOut(t *testing.T) {
+	f := newFleet(api.BarSpec{Image: "app:1", WorkloadKind: api.DaemonSet, ClusterSelector: &metav1.LabelSelector{}})
+	f.join()
+	f.wait(0)
+	f.ship(nowhere + ":2")
+	g := NewWithT(t)
+	g.Expect(f.bar.Status.Notices).To(ConsistOf(HaveField("Reason", api.ReasonNoPods)))
+	f.ship("app:3")
+	g.Expect(f.bar.Status.Notices).To(BeEmpty())
+}
+
+func TestARollbackToARevisionThatFailsTooSaysSo(t *testing.T) {
+	f, g := running(t, 0)
+	f.cluster("c1").full = true
+	f.ship("app:2")
+	f.wait(deadline)
+	g.Expect(f.ready().Reason).To(Equal(api.ReasonRolledBack))
+	g.Expect(f.ready().Message).To(HaveSuffix("is failing too, on c1: Unschedulable"))
 }

@@ -12,15 +12,21 @@ func assess(s *Slot, state *api.RolloutState) summary.Row {
 	row := summary.Assess(s.Cluster, s.Has, state.Revision)
 	if row.Healthy && emptied(s, state) {
 		row.Healthy = false
-		return row.With(api.NonCompliant, api.ReasonNoPods,
-			"the DaemonSet had pods here and now has none: check its nodeSelector, affinity and tolerations")
+		return row.With(api.NonCompliant, api.ReasonNoPods, "the DaemonSet had pods here and now has none: "+checkScheduling)
 	}
 	return row
 }
 
+const checkScheduling = "check its nodeSelector, affinity and tolerations"
+
+// lostPodsTo reports whether a cluster has no pods on a revision, and had some before.
+func (s *Slot) lostPodsTo(revision string) bool {
+	return s.note(api.AnnotationHadPods) != "" && idle(s.Has) && s.revision() == revision
+}
+
 // emptied reports whether the change that is in question has taken a cluster from some pods to none.
 func emptied(s *Slot, state *api.RolloutState) bool {
-	if s.note(api.AnnotationHadPods) == "" || !idle(s.Has) || s.revision() != state.Revision {
+	if !s.lostPodsTo(state.Revision) {
 		return false
 	}
 	if state.Resend != nil {

@@ -3,6 +3,7 @@ package delivery
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -52,6 +53,10 @@ func (p *Plan) Summary() *summary.Input {
 		}
 	}
 	in.Stall, in.Wait = p.needsPerson(), p.waitsFor()
+	failsToo := func(row summary.Row) bool { return row.Compliance == api.NonCompliant && row.Revision == p.Rollout.Revision }
+	if i := slices.IndexFunc(in.Rows, failsToo); in.Stall.Reason == api.ReasonRolledBack && i >= 0 {
+		in.Stall.Message += fmt.Sprintf(". Revision %s is failing too, on %s: %s", p.Rollout.Revision, in.Rows[i].Cluster, in.Rows[i].Reason)
+	}
 	if in.Stall.Reason == api.ReasonRollingBack && p.rollbackIsBeingSent() {
 		in.Stall, in.Wait = summary.Cause{}, in.Stall
 	}
@@ -68,7 +73,8 @@ func (p *Plan) needsPerson() summary.Cause {
 	switch {
 	case !p.stalled() || p.Stall.Reason == api.ReasonHubError:
 	case blocked.Reason != "":
-		return cause(p.Stall.Reason, "%s. Also, %s", p.Stall.Message, blocked.Message)
+		what, _, _ := strings.Cut(blocked.Message, "; change the ") // The way on waits for the stall to end.
+		return cause(p.Stall.Reason, "%s. Also, %s", p.Stall.Message, what)
 	default:
 		return p.Stall
 	}
