@@ -21,7 +21,7 @@ type referee struct {
 
 	approved map[attempt]bool
 	pruned   sets.Set[string]
-	// established are the clusters that held the Bar when none was last leaving.
+	// established are the clusters that held the Bar, or were being sent it, when none was last leaving.
 	established     sets.Set[string]
 	deselectedSince map[string]time.Time
 	// ranPods are the Bar's images on which pods have been healthy, and unstaged the revisions that went out with no policy.
@@ -66,10 +66,11 @@ func (r *referee) count(match func(*cluster) bool) int {
 }
 
 // observe brings the referee's account up to date.
-func (r *referee) observe() {
+func (r *referee) observe(changes work.Changes) {
 	anyDeparting := r.count(r.departing) > 0
 	for _, c := range r.clusters {
-		if !r.holds(c) {
+		joins := changes[c.name].Put != nil && !anyDeparting
+		if !r.holds(c) && !joins {
 			r.established.Delete(c.name)
 		} else if !anyDeparting {
 			r.established.Insert(c.name)
@@ -90,7 +91,7 @@ func (r *referee) observe() {
 }
 
 func (r *referee) checkWrites(changes work.Changes) {
-	r.observe()
+	r.observe(changes)
 	r.err = errors.Join(r.err, r.checkGood())
 	for _, c := range r.clusters {
 		var err error

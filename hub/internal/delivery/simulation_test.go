@@ -198,7 +198,9 @@ func (s *simulation) pass(crash bool) (bool, error) {
 	for _, n := range status.Notices {
 		s.reasons[n.Reason] = true
 	}
-	s.reasons[api.ReasonNoPods] = s.reasons[api.ReasonNoPods] || strings.Contains(status.Rollout.BlockedBecause, api.ReasonNoPods)
+	if strings.Contains(status.Rollout.BlockedBecause, api.ReasonNoPods) {
+		s.reasons[api.ReasonNoPods] = true
+	}
 	if wrote && *onlySeed >= 0 {
 		var holds []any
 		for _, c := range s.clusters {
