@@ -3,14 +3,19 @@ package queue
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // HeavySize is the size in bytes from which a pod template is heavy. An API server spends about half
 // a second on each write of an object with 3,000 variables, which is twice this size.
 const HeavySize = 32 << 10
 
-// HeavyLane lets each tenant have one heavy reconcile at a time. A fair share of workers would
-// still be enough to fill an API server that all tenants share. The zero value is ready to use.
+// maxRest bounds the rest after a heavy reconcile, which may have been long only because it was stuck.
+const maxRest = 3 * time.Second
+
+// HeavyLane lets each tenant have one heavy reconcile at a time, with a rest as long as the last one
+// took. A fair share of workers would still be enough to fill an API server that all tenants share.
+// The zero value is ready to use.
 type HeavyLane struct {
 	mu sync.Mutex
 	// busy holds, for each tenant in the lane, a channel that is closed when it leaves.
@@ -25,7 +30,8 @@ func (l *HeavyLane) Enter(ctx context.Context, tenant string, size int) (leave f
 	for {
 		left, entered := l.tryEnter(tenant)
 		if entered {
-			return func() { l.leave(tenant) }, nil
+			began := time.Now()
+			return func() { time.AfterFunc(min(time.Since(began), maxRest), func() { l.leave(tenant) }) }, nil
 		}
 		select {
 		case <-left:
