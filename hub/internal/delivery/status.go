@@ -53,7 +53,9 @@ func (p *Plan) Summary() *summary.Input {
 		}
 	}
 	in.Stall, in.Wait = p.needsPerson(), p.waitsFor()
-	failsToo := func(row summary.Row) bool { return row.Compliance == api.NonCompliant && row.Revision == p.Rollout.Revision }
+	failsToo := func(row summary.Row) bool {
+		return row.Compliance == api.NonCompliant && row.Revision == p.Rollout.Revision
+	}
 	if i := slices.IndexFunc(in.Rows, failsToo); in.Stall.Reason == api.ReasonRolledBack && i >= 0 {
 		in.Stall.Message += fmt.Sprintf(". Revision %s is failing too, on %s: %s", p.Rollout.Revision, in.Rows[i].Cluster, in.Rows[i].Reason)
 	}
