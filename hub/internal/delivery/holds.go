@@ -19,9 +19,8 @@ type check struct {
 
 // The checks that status counts or words in its own way.
 const (
-	CheckSuspended   = "suspended"
-	CheckTurn        = "turn"
-	CheckMaxRemovals = "max-removals"
+	CheckSuspended = "suspended"
+	CheckTurn      = "turn"
 )
 
 // sendChecks apply to every send, staged or not. The first that holds it is the one that status shows.
@@ -40,7 +39,7 @@ var removalChecks = []check{
 	{"order-is-current", orderIsCurrent},
 	{"selection-complete", selectionComplete},
 	{"reachable", reachable},
-	{CheckMaxRemovals, maxRemovals},
+	{"max-removals", maxRemovals},
 	{"spec-in-force", specInForce},
 	{"replacement-healthy", replacementHealthy},
 	{"removal-delay", removalDelay},
