@@ -10,6 +10,7 @@ resources:
 - hub/rbac.yaml
 - hub/agent-role.yaml
 - hub/user-roles.yaml
+- hub/protection.yaml
 - hub/deployment.yaml
 - hub/disruption-budget.yaml
 - addon/addon.yaml

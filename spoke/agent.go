@@ -25,6 +25,7 @@ import (
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
 	"github.com/barkeep-dev/barkeep/spoke/internal/access"
+	"github.com/barkeep-dev/barkeep/spoke/internal/checks"
 	"github.com/barkeep-dev/barkeep/spoke/internal/keyring"
 	"github.com/barkeep-dev/barkeep/spoke/internal/namespaces"
 	"github.com/barkeep-dev/barkeep/spoke/internal/podsecurity"
@@ -55,6 +56,8 @@ type Options struct {
 	FailAfter time.Duration
 	// RecoverAfter is the least time that a container must run to be out of a crash loop.
 	RecoverAfter time.Duration
+	// MetricSources are those that checks may ask, as NAME=URL with commas between.
+	MetricSources string
 }
 
 // Run runs the agent until ctx ends. It starts, and repairs its cluster, with or without the hub.
@@ -103,7 +106,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	if err := mgr.Add(&link.Link{
 		ClusterName: o.ClusterName, Kubeconfig: o.HubKubeconfig, ExtraCA: o.ProxyCA, Workers: o.Workers, Clock: clk,
 		Local: live, LocalCache: mgr.GetCache(), Gate: g, Board: posts, CheckNamespace: o.checkNamespace,
-		ClusterWide: o.ClusterWide, ServeLogs: logServer.Serve, Keys: keys,
+		ClusterWide: o.ClusterWide, ServeLogs: logServer.Serve, Keys: keys, Metrics: o.metricClient(live),
 		Probe: func(ctx context.Context) error { return server.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() },
 	}); err != nil {
 		return err
@@ -112,6 +115,15 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// metricClient leaves out a source that is mistyped, which is no reason to stop repairing a cluster.
+func (o Options) metricClient(secrets client.Reader) *checks.Client {
+	sources, err := checks.ParseSources(o.MetricSources)
+	if err != nil {
+		ctrl.Log.Error(err, "METRIC_SOURCES has a mistake; checks that need such a source hold their stages")
+	}
+	return checks.NewClient(sources, secrets, o.Namespace)
 }
 
 // PreDelete runs the addon's pre-delete hook for the agent in a namespace. It deletes nothing that takes the level Cluster.

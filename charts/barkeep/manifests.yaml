@@ -211,6 +211,12 @@ objects:
                   x-kubernetes-list-map-keys:
                   - name
                   x-kubernetes-list-type: map
+                protect:
+                  description: protect keeps the gates of the namespace's Bars for
+                    those who have the verb approve on them. The API server enforces
+                    it through the ValidatingAdmissionPolicyBinding that `barkeep
+                    grant --protect` makes.
+                  type: boolean
                 secrets:
                   description: secrets lets the namespace's Secrets that are labelled
                     for sync travel with its Bars. The hub also needs the RoleBinding
@@ -367,6 +373,35 @@ objects:
                   - Delete
                   - Keep
                   type: string
+                dependsOn:
+                  description: dependsOn are the Bars that must be healthy on a cluster
+                    before this one changes there. Repairs, rollbacks and scaling
+                    do not wait for them. When they are removed together, this one
+                    goes first.
+                  items:
+                    description: Dependency is another Bar of the namespace, which
+                      must be healthy on a cluster before this one changes there.
+                    properties:
+                      name:
+                        description: name is that Bar's.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: use the name of a Bar in the same namespace
+                          rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      version:
+                        description: version is the spec.version that it must run
+                          there, exactly. When omitted any will do.
+                        maxLength: 128
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-map-keys:
+                  - name
+                  x-kubernetes-list-type: map
                 driftPolicy:
                   description: 'driftPolicy says what to do with fields that others
                     add to the Bar''s objects on a cluster: Declared (the default)
@@ -774,6 +809,77 @@ objects:
                             - Automatic
                             - Manual
                             type: string
+                          checks:
+                            description: checks must all pass on the stage's clusters
+                              before the next stage begins.
+                            items:
+                              description: Check is a query that each cluster of a
+                                stage asks its own metrics, once it is healthy on
+                                the revision.
+                              properties:
+                                interval:
+                                  description: interval is the time before each sample.
+                                    When omitted it is 30s.
+                                  maxLength: 32
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: use a duration from 1s to 24h, such as
+                                      30s or 5m
+                                    rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(s|m|h)){1,3}$')
+                                      && duration(self) >= duration('1s') && duration(self)
+                                      <= duration('24h')
+                                max:
+                                  description: max is the highest value that passes.
+                                  type: number
+                                min:
+                                  description: min is the lowest value that passes.
+                                  type: number
+                                name:
+                                  description: name identifies the check in status.
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  type: string
+                                query:
+                                  description: query is in PromQL, and may use the
+                                    Bar's variables as text. Every series that it
+                                    returns must be within the limits.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                samples:
+                                  description: samples is how many times the query
+                                    must pass. One that does not fails the cluster.
+                                    When omitted it is 3.
+                                  format: int32
+                                  maximum: 100
+                                  minimum: 1
+                                  type: integer
+                                source:
+                                  description: source is a name from the agent variable
+                                    METRIC_SOURCES.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: use a name from the agent variable METRIC_SOURCES,
+                                      such as prometheus, and no address
+                                    rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                              required:
+                              - name
+                              - query
+                              - source
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'a check needs a limit: set max, min or both'
+                                rule: has(self.min) || has(self.max)
+                              - message: 'no value can pass, since min is above max:
+                                  correct one of them'
+                                rule: '!has(self.min) || !has(self.max) || self.min
+                                  <= self.max'
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
                           clusterSelector:
                             description: clusterSelector picks the stage's clusters
                               from those that no earlier stage took.
@@ -5357,6 +5463,12 @@ objects:
                   x-kubernetes-list-map-keys:
                   - name
                   x-kubernetes-list-type: map
+                version:
+                  description: version is your own name for this release. It is part
+                    of the revision, shows in its history, and is what other Bars
+                    can depend on.
+                  maxLength: 128
+                  type: string
                 windows:
                   description: windows are when a change to running pods may start.
                     Repairs, rollbacks and scaling need none. When omitted it may
@@ -5477,9 +5589,98 @@ objects:
               description: status summarizes the clusters. Its size does not depend
                 on how many there are.
               properties:
+                checks:
+                  description: checks are those that clusters have been asked to run
+                    for the latest change, in the order of the stages.
+                  items:
+                    description: CheckStatus sums up one check over the clusters of
+                      its stage, by the result that is furthest from passing.
+                    properties:
+                      cluster:
+                        description: cluster is the one whose result this is.
+                        maxLength: 63
+                        type: string
+                      clusters:
+                        description: clusters is how many have been asked to run the
+                          check.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
+                      limit:
+                        description: limit is the check's, in words.
+                        maxLength: 128
+                        type: string
+                      message:
+                        description: message says why it is inconclusive, or what
+                          its first sample waits for.
+                        maxLength: 512
+                        type: string
+                      name:
+                        description: name is the check's.
+                        maxLength: 63
+                        type: string
+                      outcome:
+                        description: outcome is Measuring, Inconclusive, Passed or
+                          Failed.
+                        enum:
+                        - Measuring
+                        - Inconclusive
+                        - Passed
+                        - Failed
+                        type: string
+                      passedClusters:
+                        description: passedClusters is on how many it has passed.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
+                      passedSamples:
+                        description: passedSamples is how many samples were within
+                          the limits.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
+                      samples:
+                        description: samples is how many each cluster must pass.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
+                      stage:
+                        description: stage is the one that has the check.
+                        maxLength: 63
+                        type: string
+                      value:
+                        description: value is that of the last sample that had one,
+                          for the series that came nearest to a limit or furthest
+                          past it.
+                        maxLength: 32
+                        type: string
+                    required:
+                    - cluster
+                    - clusters
+                    - limit
+                    - name
+                    - outcome
+                    - passedClusters
+                    - samples
+                    - stage
+                    type: object
+                  maxItems: 128
+                  type: array
+                  x-kubernetes-list-type: atomic
                 clusters:
                   description: clusters counts the clusters by state.
                   properties:
+                    awaitingDependency:
+                      description: awaitingDependency clusters are not failing, and
+                        have a change that waits for another Bar.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
                     awaitingWindow:
                       description: awaitingWindow clusters are not failing, and have
                         a change that waits for a window.
@@ -5609,6 +5810,52 @@ objects:
                   x-kubernetes-list-map-keys:
                   - type
                   x-kubernetes-list-type: map
+                dependencies:
+                  description: dependencies are those in spec.dependsOn, with the
+                    clusters that wait for each.
+                  items:
+                    description: DependencyStatus says which clusters wait for one
+                      dependency.
+                    properties:
+                      clusters:
+                        description: clusters are the first ten of those by name.
+                        items:
+                          maxLength: 63
+                          type: string
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      message:
+                        description: message is the chain of what the first of them
+                          waits for, or says that the Bar does not exist.
+                        maxLength: 1024
+                        type: string
+                      name:
+                        description: name is that Bar's.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: use the name of a Bar in the same namespace
+                          rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      version:
+                        description: version is the spec.version that it must run
+                          there, exactly. When omitted any will do.
+                        maxLength: 128
+                        type: string
+                      waiting:
+                        description: waiting is how many clusters have a change that
+                          waits for it.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
+                    required:
+                    - name
+                    - waiting
+                    type: object
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-type: atomic
                 heldRemovals:
                   description: heldRemovals describes the clusters that keep the Bar
                     only until `barkeep prune` confirms.
@@ -5704,6 +5951,10 @@ objects:
                   maxItems: 10
                   type: array
                   x-kubernetes-list-type: atomic
+                protected:
+                  description: protected is true while the API server keeps this Bar's
+                    gates for those who may approve it.
+                  type: boolean
                 rollout:
                   description: rollout says which revision the clusters are being
                     brought to, and how far that is.
@@ -5739,6 +5990,12 @@ objects:
                       maxItems: 32
                       type: array
                       x-kubernetes-list-type: atomic
+                    inconclusiveSince:
+                      description: inconclusiveSince is when the stage's checks began
+                        to lack data.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
                     lastGoodRevision:
                       description: lastGoodRevision is the latest revision that was
                         rolled out in full and ran healthy pods.
@@ -5772,6 +6029,56 @@ objects:
                             when it passed its stages.
                           type: boolean
                       type: object
+                    records:
+                      description: records are the latest requests and failures, oldest
+                        first.
+                      items:
+                        description: Record is one thing that has happened to a revision.
+                        properties:
+                          action:
+                            description: action is Approve, Undo, Retry, Restart,
+                              Now, Pin, Unpin or Prune for a request, or Fail.
+                            maxLength: 32
+                            type: string
+                          by:
+                            description: by is the name in the annotation barkeep.dev/requested-by,
+                              if there was one.
+                            maxLength: 256
+                            type: string
+                          detail:
+                            description: detail is the approved stage, the revision
+                              that an undo returned to, the pinned clusters, or the
+                              cause of a failure.
+                            maxLength: 256
+                            type: string
+                          resend:
+                            description: resend is the serial of the resend that was
+                              approved or has failed, if it was one.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          revision:
+                            description: revision is the one that it happened to.
+                            maxLength: 64
+                            type: string
+                          time:
+                            description: time is when the hub acted.
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                          verified:
+                            description: verified is true if the API server vouched
+                              for that name, as it does in a protected namespace.
+                            type: boolean
+                        required:
+                        - action
+                        - revision
+                        - time
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     refusal:
                       description: refusal says why the latest request was refused.
                         The next request or revision clears it.
@@ -5838,6 +6145,13 @@ objects:
                       items:
                         description: StageStatus counts the clusters of one stage.
                         properties:
+                          awaitingDependency:
+                            description: awaitingDependency clusters could take their
+                              turn, but for another Bar.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
                           awaitingWindow:
                             description: awaitingWindow clusters could take their
                               turn, but for their windows.
@@ -5899,6 +6213,12 @@ objects:
                         began.
                       format: date-time
                       pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                    uncheckedStage:
+                      description: uncheckedStage has checks or a soak, and no cluster
+                        to try the change on. In a protected namespace it needs an
+                        approval instead.
+                      maxLength: 63
                       type: string
                     unstaged:
                       description: unstaged is true if revision went out with no spec.rollout,
@@ -5991,6 +6311,9 @@ objects:
       served: true
       storage: true
       subresources:
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
         status: {}
 - apiVersion: apiextensions.k8s.io/v1
   kind: CustomResourceDefinition
@@ -6205,6 +6528,11 @@ objects:
                   - baseline
                   - restricted
                   type: string
+                protected:
+                  description: protected is true if the spec was sent from a protected
+                    namespace. The agent then changes no object for it that another
+                    Bar writes. It is outside the hash.
+                  type: boolean
                 remediationAction:
                   description: remediationAction is the Bar's. When omitted it is
                     Enforce.
@@ -6305,6 +6633,97 @@ objects:
                   - Deleted
                   - Released
                   type: string
+                trial:
+                  description: trial has the checks to run once the cluster is healthy
+                    on this spec. It is outside the hash.
+                  properties:
+                    checks:
+                      description: checks are the stage's.
+                      items:
+                        description: Check is a query that each cluster of a stage
+                          asks its own metrics, once it is healthy on the revision.
+                        properties:
+                          interval:
+                            description: interval is the time before each sample.
+                              When omitted it is 30s.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: use a duration from 1s to 24h, such as 30s
+                                or 5m
+                              rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(s|m|h)){1,3}$')
+                                && duration(self) >= duration('1s') && duration(self)
+                                <= duration('24h')
+                          max:
+                            description: max is the highest value that passes.
+                            type: number
+                          min:
+                            description: min is the lowest value that passes.
+                            type: number
+                          name:
+                            description: name identifies the check in status.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          query:
+                            description: query is in PromQL, and may use the Bar's
+                              variables as text. Every series that it returns must
+                              be within the limits.
+                            maxLength: 2048
+                            minLength: 1
+                            type: string
+                          samples:
+                            description: samples is how many times the query must
+                              pass. One that does not fails the cluster. When omitted
+                              it is 3.
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                          source:
+                            description: source is a name from the agent variable
+                              METRIC_SOURCES.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: use a name from the agent variable METRIC_SOURCES,
+                                such as prometheus, and no address
+                              rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                        required:
+                        - name
+                        - query
+                        - source
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a check needs a limit: set max, min or both'
+                          rule: has(self.min) || has(self.max)
+                        - message: 'no value can pass, since min is above max: correct
+                            one of them'
+                          rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      description: id tells this trial from every other. A sample
+                        counts only for the trial that it was taken for.
+                      maxLength: 64
+                      type: string
+                    stage:
+                      description: stage is the one that has the checks.
+                      maxLength: 63
+                      type: string
+                    values:
+                      additionalProperties:
+                        type: string
+                      description: values are the cluster's, for the variables that
+                        the queries use.
+                      maxProperties: 32
+                      type: object
+                  required:
+                  - checks
+                  - id
+                  - stage
+                  type: object
                 uninstallPolicy:
                   description: uninstallPolicy is the Bar's. When omitted it is Keep.
                   enum:
@@ -6685,6 +7104,61 @@ objects:
                   maximum: 2147483647
                   minimum: -2147483648
                   type: integer
+                trial:
+                  description: trial is how far the spec's trial is.
+                  properties:
+                    checks:
+                      description: checks are in the trial's order.
+                      items:
+                        description: CheckResult is what one check has found on one
+                          cluster.
+                        properties:
+                          message:
+                            description: message says why it is inconclusive, or what
+                              its first sample waits for.
+                            maxLength: 512
+                            type: string
+                          name:
+                            description: name is the check's.
+                            maxLength: 63
+                            type: string
+                          outcome:
+                            description: outcome is Measuring, Inconclusive, Passed
+                              or Failed.
+                            enum:
+                            - Measuring
+                            - Inconclusive
+                            - Passed
+                            - Failed
+                            type: string
+                          passedSamples:
+                            description: passedSamples is how many samples were within
+                              the limits.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          value:
+                            description: value is that of the last sample that had
+                              one, for the series that came nearest to a limit or
+                              furthest past it.
+                            maxLength: 32
+                            type: string
+                        required:
+                        - name
+                        - outcome
+                        type: object
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    id:
+                      description: id is the trial's.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - checks
+                  - id
+                  type: object
               type: object
               x-kubernetes-validations:
               - message: write whole numbers without a fraction or an exponent
@@ -6954,6 +7428,14 @@ objects:
     - list
     - watch
     - delete
+  - apiGroups:
+    - admissionregistration.k8s.io
+    resources:
+    - validatingadmissionpolicies
+    - validatingadmissionpolicybindings
+    verbs:
+    - list
+    - watch
   - apiGroups:
     - apiextensions.k8s.io
     resourceNames:
@@ -7302,6 +7784,14 @@ objects:
     - patch
     - delete
     - deletecollection
+  - apiGroups:
+    - barkeep.dev
+    resources:
+    - bars/scale
+    verbs:
+    - get
+    - update
+    - patch
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
@@ -7323,6 +7813,129 @@ objects:
     - managedclusteraddons
     verbs:
     - get
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicy
+  metadata:
+    annotations:
+      argocd.argoproj.io/sync-options: Prune=false,Delete=false
+      kustomize.toolkit.fluxcd.io/prune: disabled
+    name: barkeep-protect
+  spec:
+    failurePolicy: Fail
+    matchConstraints:
+      resourceRules:
+      - apiGroups:
+        - barkeep.dev
+        apiVersions:
+        - '*'
+        operations:
+        - CREATE
+        - UPDATE
+        - DELETE
+        resources:
+        - bars
+        - bars/scale
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - secrets
+    validations:
+    - expression: '!variables.isBar || variables.isEdit || variables.isApprover ||
+        request.operation == ''DELETE'' && has(namespaceObject.metadata.deletionTimestamp)'
+      message: 'the namespace is protected, so creating or deleting a Bar needs the
+        verb approve on Bars: ask an approver'
+      reason: Forbidden
+    - expression: '!variables.isEdit || size(variables.protectedFields) == 0 || variables.isApprover'
+      messageExpression: '''the namespace is protected, so a change to spec.'' + variables.protectedFields[0]
+        + '' needs the verb approve on Bars: ask an approver'''
+      reason: Forbidden
+    - expression: '!variables.isEdit || variables.isApprover || variables.next.metadata.?ownerReferences.orValue([]).all(o,
+        o in variables.last.metadata.?ownerReferences.orValue([]))'
+      message: 'the namespace is protected, so giving a Bar an owner needs the verb
+        approve on Bars: ask an approver'
+      reason: Forbidden
+    - expression: '!(request.kind.kind == ''Scale'' && variables.next.?spec.?replicas.orValue(0)
+        == 0 || variables.isEdit && variables.zeros[0].exists(z, z[0]) && variables.zeros[0]
+        != variables.zeros[1]) || variables.isApprover'
+      message: 'the namespace is protected, so a change to where a Bar has zero replicas
+        needs the verb approve on Bars: ask an approver'
+      reason: Forbidden
+    - expression: '!variables.isEdit || size(variables.requests) == 0 || variables.isApprover'
+      messageExpression: '''the namespace is protected, so the request '' + variables.requests[0]
+        + '' needs the verb approve on Bars: ask an approver'''
+      reason: Forbidden
+    - expression: '!variables.isBar || object == null || size(variables.requests)
+        == 0 || variables.name == request.userInfo.username'
+      messageExpression: '''the namespace is protected, so a request must name who
+        makes it: set the annotation barkeep.dev/requested-by to '' + request.userInfo.username
+        + '' along with it'''
+      reason: Forbidden
+    - expression: '!variables.isBar || object == null || variables.name == variables.lastNotes[?''barkeep.dev/requested-by''].orValue('''')
+        || variables.name == '''' && variables.oneOffs.all(k, variables.notes[?k].orValue('''')
+        == '''') || variables.name == request.userInfo.username && variables.isApprover'
+      message: 'the namespace is protected, so only an approver may change the annotation
+        barkeep.dev/requested-by, and only to their own user name: leave it as it
+        is'
+      reason: Forbidden
+    - expression: request.kind.kind != 'Secret' || !variables.urgent[0] || variables.isApprover
+        || variables.urgent[1] && variables.next.?data.orValue({}) == variables.last.?data.orValue({})
+        && variables.notes == variables.lastNotes && variables.next.metadata.labels
+        == variables.last.metadata.labels
+      message: 'the namespace is protected, so a Secret that is marked barkeep.dev/urgent
+        needs the verb approve on Bars: take the mark off, or ask an approver'
+      reason: Forbidden
+    variables:
+    - expression: dyn(object)
+      name: next
+    - expression: dyn(oldObject)
+      name: last
+    - expression: request.kind.kind == 'Bar'
+      name: isBar
+    - expression: variables.isBar && request.operation == 'UPDATE'
+      name: isEdit
+    - expression: 'authorizer.group(''barkeep.dev'').resource(''bars'').namespace(request.namespace)
+        .name(request.kind.kind == ''Secret'' || !has(request.name) ? '''' : request.name).check(''approve'').allowed()'
+      name: isApprover
+    - expression: 'object == null ? {} : variables.next.metadata.?annotations.orValue({})'
+      name: notes
+    - expression: 'oldObject == null ? {} : variables.last.metadata.?annotations.orValue({})'
+      name: lastNotes
+    - expression: variables.last.spec.?rollout.?stages.orValue([]).exists(s, s.?checks.orValue([]).exists(c,
+        c.query.contains('vars.')))
+      name: checksUseVariables
+    - expression: '[''image'', ''template'', ''containerName'', ''labels'', ''annotations'',
+        ''updateStrategy'', ''minReadySeconds'', ''revisionHistoryLimit'', ''progressDeadlineSeconds'',
+        ''resources'', ''resourcesFrom'', ''secrets'', ''healthChecks'', ''restartOnConfigChange'',
+        ''overrides'', ''version'', ''replicas''] + (variables.checksUseVariables
+        ? [] : [''variables''])'
+      name: editable
+    - expression: variables.next.spec.filter(k, !(k in variables.editable) && !(k
+        in variables.last.spec && variables.last.spec[k] == variables.next.spec[k]))
+        + variables.last.spec.filter(k, !(k in variables.editable) && !(k in variables.next.spec))
+      name: protectedFields
+    - expression: '[variables.next.spec, variables.last.spec].map(spec, [[dyn(spec.?replicas.orValue(1)
+        == 0)]] + spec.?overrides.orValue([]).filter(o, has(o.replicas)) .map(o, [dyn(o.replicas
+        == 0), dyn(o.?clusters.orValue([])), dyn(o.?clusterSelector.orValue({}))]))'
+      name: zeros
+    - expression: '[''approve'', ''retry'', ''undo'', ''restart'', ''now'', ''prune''].map(name,
+        ''barkeep.dev/'' + name)'
+      name: oneOffs
+    - expression: variables.oneOffs.filter(k, !(variables.notes[?k].orValue('') in
+        ['', variables.lastNotes[?k].orValue('')])) + ['barkeep.dev/pin'].filter(k,
+        variables.notes[?k].orValue('') != variables.lastNotes[?k].orValue(''))
+      name: requests
+    - expression: variables.notes[?'barkeep.dev/requested-by'].orValue('')
+      name: name
+    - expression: '[variables.next, variables.last].map(s, s != null && ''barkeep.dev/sync''
+        in s.metadata.?labels.orValue({}) && [s.metadata.?annotations.orValue({}),
+        s.metadata.labels].exists(marks, marks[?''barkeep.dev/urgent''].orValue('''')
+        == ''true''))'
+      name: urgent
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
@@ -7652,6 +8265,11 @@ objects:
                           - baseline
                           - restricted
                           type: string
+                        protected:
+                          description: protected is true if the spec was sent from
+                            a protected namespace. The agent then changes no object
+                            for it that another Bar writes. It is outside the hash.
+                          type: boolean
                         remediationAction:
                           description: remediationAction is the Bar's. When omitted
                             it is Enforce.
@@ -7759,6 +8377,102 @@ objects:
                           - Deleted
                           - Released
                           type: string
+                        trial:
+                          description: trial has the checks to run once the cluster
+                            is healthy on this spec. It is outside the hash.
+                          properties:
+                            checks:
+                              description: checks are the stage's.
+                              items:
+                                description: Check is a query that each cluster of
+                                  a stage asks its own metrics, once it is healthy
+                                  on the revision.
+                                properties:
+                                  interval:
+                                    description: interval is the time before each
+                                      sample. When omitted it is 30s.
+                                    maxLength: 32
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: use a duration from 1s to 24h, such
+                                        as 30s or 5m
+                                      rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(s|m|h)){1,3}$')
+                                        && duration(self) >= duration('1s') && duration(self)
+                                        <= duration('24h')
+                                  max:
+                                    description: max is the highest value that passes.
+                                    type: number
+                                  min:
+                                    description: min is the lowest value that passes.
+                                    type: number
+                                  name:
+                                    description: name identifies the check in status.
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  query:
+                                    description: query is in PromQL, and may use the
+                                      Bar's variables as text. Every series that it
+                                      returns must be within the limits.
+                                    maxLength: 2048
+                                    minLength: 1
+                                    type: string
+                                  samples:
+                                    description: samples is how many times the query
+                                      must pass. One that does not fails the cluster.
+                                      When omitted it is 3.
+                                    format: int32
+                                    maximum: 100
+                                    minimum: 1
+                                    type: integer
+                                  source:
+                                    description: source is a name from the agent variable
+                                      METRIC_SOURCES.
+                                    maxLength: 63
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: use a name from the agent variable
+                                        METRIC_SOURCES, such as prometheus, and no
+                                        address
+                                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                required:
+                                - name
+                                - query
+                                - source
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'a check needs a limit: set max, min or
+                                    both'
+                                  rule: has(self.min) || has(self.max)
+                                - message: 'no value can pass, since min is above
+                                    max: correct one of them'
+                                  rule: '!has(self.min) || !has(self.max) || self.min
+                                    <= self.max'
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            id:
+                              description: id tells this trial from every other. A
+                                sample counts only for the trial that it was taken
+                                for.
+                              maxLength: 64
+                              type: string
+                            stage:
+                              description: stage is the one that has the checks.
+                              maxLength: 63
+                              type: string
+                            values:
+                              additionalProperties:
+                                type: string
+                              description: values are the cluster's, for the variables
+                                that the queries use.
+                              maxProperties: 32
+                              type: object
+                          required:
+                          - checks
+                          - id
+                          - stage
+                          type: object
                         uninstallPolicy:
                           description: uninstallPolicy is the Bar's. When omitted
                             it is Keep.
@@ -8270,6 +8984,61 @@ objects:
                           maximum: 2147483647
                           minimum: -2147483648
                           type: integer
+                        trial:
+                          description: trial is how far the spec's trial is.
+                          properties:
+                            checks:
+                              description: checks are in the trial's order.
+                              items:
+                                description: CheckResult is what one check has found
+                                  on one cluster.
+                                properties:
+                                  message:
+                                    description: message says why it is inconclusive,
+                                      or what its first sample waits for.
+                                    maxLength: 512
+                                    type: string
+                                  name:
+                                    description: name is the check's.
+                                    maxLength: 63
+                                    type: string
+                                  outcome:
+                                    description: outcome is Measuring, Inconclusive,
+                                      Passed or Failed.
+                                    enum:
+                                    - Measuring
+                                    - Inconclusive
+                                    - Passed
+                                    - Failed
+                                    type: string
+                                  passedSamples:
+                                    description: passedSamples is how many samples
+                                      were within the limits.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  value:
+                                    description: value is that of the last sample
+                                      that had one, for the series that came nearest
+                                      to a limit or furthest past it.
+                                    maxLength: 32
+                                    type: string
+                                required:
+                                - name
+                                - outcome
+                                type: object
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            id:
+                              description: id is the trial's.
+                              maxLength: 64
+                              type: string
+                          required:
+                          - checks
+                          - id
+                          type: object
                       type: object
                       x-kubernetes-validations:
                       - message: write whole numbers without a fraction or an exponent
@@ -8500,6 +9269,14 @@ objects:
             - list
             - watch
             - update
+          - apiGroups:
+            - ""
+            resourceNames:
+            - barkeep-metric-sources
+            resources:
+            - secrets
+            verbs:
+            - get
         - apiVersion: rbac.authorization.k8s.io/v1
           kind: RoleBinding
           metadata:
@@ -8692,6 +9469,8 @@ objects:
                     value: '{{RECOVER_AFTER}}'
                   - name: CLUSTER_WIDE
                     value: '{{CLUSTER_WIDE}}'
+                  - name: METRIC_SOURCES
+                    value: '{{METRIC_SOURCES}}'
                   image: ghcr.io/barkeep-dev/barkeep:v0.1.0
                   livenessProbe:
                     httpGet:

@@ -63,6 +63,8 @@ func newAgentCommand() *cobra.Command {
 		"How long what a kubelet retries, such as a pull, must keep failing to fail a rollout ($FAIL_AFTER)")
 	cmd.Flags().DurationVar(&o.RecoverAfter, "recover-after", 30*time.Second,
 		"The least time that a container must run to be out of a crash loop ($RECOVER_AFTER)")
+	cmd.Flags().StringVar(&o.MetricSources, "metric-sources", os.Getenv("METRIC_SOURCES"),
+		"The servers that checks may ask, as in prometheus=http://prometheus.monitoring:9090, with commas between ($METRIC_SOURCES)")
 	cmd.AddCommand(newPreDeleteCommand())
 	return cmd
 }

@@ -25,7 +25,7 @@ var variables = []string{
 	"{{CLUSTER_NAME}}", "{{HUB_KUBECONFIG}}",
 	"{{FAIL_AFTER}}", "{{RECOVER_AFTER}}",
 	"{{LOG_LEVEL}}", "{{ALLOW_NAMESPACES}}", "{{POD_LOGS}}", "{{MIN_POD_SECURITY}}", "{{HOOK_IMAGE_PREFIX}}",
-	"{{CLUSTER_WIDE}}",
+	"{{CLUSTER_WIDE}}", "{{METRIC_SOURCES}}",
 }
 
 // writeTemplate writes the AddOnTemplate, and the ClusterManagementAddOn that points at it.
@@ -40,6 +40,7 @@ func writeTemplate() error {
 		passByEnvironment(objects, "Deployment", "FAIL_AFTER"),
 		passByEnvironment(objects, "Deployment", "RECOVER_AFTER"),
 		passByEnvironment(objects, "Deployment", "CLUSTER_WIDE"),
+		passByEnvironment(objects, "Deployment", "METRIC_SOURCES"),
 		passByEnvironment(objects, "Job", "CLUSTER_WIDE"),
 		passByEnvironment(objects, "Job", "HOOK_IMAGE_PREFIX"))
 	if err != nil {

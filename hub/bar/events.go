@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
@@ -50,7 +52,13 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 	}
 	for _, notice := range after.Notices {
 		if !slices.Contains(before.Notices, notice) {
-			record(corev1.EventTypeWarning, notice.Reason, notice.Message)
+			record(severity(notice.Reason), notice.Reason, notice.Message)
+		}
+	}
+	for _, entry := range after.Rollout.Records {
+		seen := func(old api.Record) bool { return equality.Semantic.DeepEqual(old, entry) }
+		if entry.Action != api.ActionFail && !slices.ContainsFunc(before.Rollout.Records, seen) {
+			record(corev1.EventTypeNormal, api.ReasonRequested, "Revision "+entry.Revision+": "+rollout.Describe(entry))
 		}
 	}
 	changed := is.Reason != was.Reason
@@ -62,7 +70,7 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 		(before.Rollout.LastGoodRevision != "" || bar.Spec.Rollout != nil): // That a plain Bar has started is routine.
 		record(corev1.EventTypeNormal, api.ReasonRolledOut, "Revision "+after.Rollout.LastGoodRevision+" is rolled out")
 	case after.Rollout.Stage != before.Rollout.Stage && after.Rollout.Stage != "",
-		changed && (is.Reason == api.ReasonAwaitingApproval || is.Reason == api.ReasonSoaking || is.Reason == api.ReasonSuspended),
+		changed && slices.Contains([]string{api.ReasonAwaitingApproval, api.ReasonSoaking, api.ReasonChecking, api.ReasonSuspended}, is.Reason),
 		is.Status == metav1.ConditionTrue && (troubled(was.Reason) || meta.IsStatusConditionTrue(before.Conditions, api.ConditionStalled)):
 		record(corev1.EventTypeNormal, is.Reason, is.Message)
 	}
@@ -71,5 +79,14 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 func troubled(reason string) bool {
 	return slices.Contains([]string{
 		api.ReasonClustersFailing, api.ReasonNoReachableTargets, api.ReasonStageUnreachable, api.ReasonStageIdle, api.ReasonHubError,
+		api.ReasonCheckInconclusive,
 	}, reason)
+}
+
+// severity returns the type of a notice's Event. Bars may be applied in any order, so a missing dependency is no fault.
+func severity(reason string) string {
+	if reason == api.ReasonDependencyMissing {
+		return corev1.EventTypeNormal
+	}
+	return corev1.EventTypeWarning
 }

@@ -84,7 +84,21 @@ func (r *Reconciler) gather(ctx context.Context, bar *api.Bar, m *memory) (*deli
 	if s.Secrets, secretsErr = r.readSecrets(ctx, s); secretsErr != nil {
 		s.Stall = cmp.Or(s.Stall, hubError(secretsErr))
 	}
+	if gatesErr := r.readGates(ctx, s); gatesErr != nil {
+		return nil, gatesErr
+	}
 	return s, errors.Join(err, secretsErr)
+}
+
+// readGates adds to a snapshot the other Bars that it may wait for, and whether its protection is in force.
+func (r *Reconciler) readGates(ctx context.Context, s *delivery.Snapshot) (err error) {
+	if s.Protected() {
+		if s.PolicyMissing, err = r.policyMissing(ctx, s.Bar.Namespace); err != nil {
+			return err
+		}
+	}
+	s.Siblings, err = r.readSiblings(ctx, s)
+	return err
 }
 
 // prepare turns the spec into a revision, or returns the previous result if no input has changed.

@@ -18,6 +18,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/hub/world"
+	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -75,7 +76,12 @@ func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set,
 	if err != nil {
 		return false, next, err
 	}
-	changes := works.Withdraw(policy)
+	deletion := &delivery.Deletion{Bar: bar, Policy: policy, Works: works, Clusters: clusters, Now: r.Clock.Now(), Grace: r.RemovalDelay}
+	if deletion.Siblings, err = r.readSiblingsOfDeleted(ctx, bar); err != nil {
+		return false, next, err
+	}
+	step := deletion.Withdraw()
+	changes := step.Changes
 	if err := r.withRevocations(ctx, bar.Namespace, works, changes); err != nil {
 		return false, next, err
 	}
@@ -100,5 +106,8 @@ func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set,
 		what = "the workloads stay; waiting for their release on "
 	}
 	in.Wait = summary.Cause{Reason: api.ReasonDeleting, Message: what + text.Names(sets.List(awaited))}
-	return false, r.again(out), errors.Join(out.Err(), r.writeStatus(ctx, bar, summary.Status(bar, in)))
+	if step.Waits != "" {
+		in.Wait.Message += "; " + step.Waits
+	}
+	return false, queue.Soonest(step.Next, r.again(out)), errors.Join(out.Err(), r.writeStatus(ctx, bar, summary.Status(bar, in)))
 }

@@ -39,6 +39,9 @@ const (
 // SetupWithManager adds the controller to a manager.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 	r.bars.Cache, r.bars.Live = r.Client, r.Live
+	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Bar{}, dependsOnField, dependencyNames); err != nil {
+		return err
+	}
 	when := func(p ...predicate.Predicate) builder.Predicates {
 		return builder.WithPredicates(append(p, queue.NotAtStart)...)
 	}
@@ -52,7 +55,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 	}
 
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
+	b := ctrl.NewControllerManagedBy(mgr).WithOptions(queue.FairOptions(workers, queue.ByNamespace)).
 		WithLogConstructor(func(req *ctrl.Request) logr.Logger {
 			log := mgr.GetLogger().WithValues("controller", "bar")
 			if req != nil {
@@ -61,7 +64,8 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 			return log
 		}).
 		For(&api.Bar{}, builder.WithPredicates(queue.Changed(barChanged))).
-		Watches(&api.BarWork{}, queue.After(debounce, barOfWork)).
+		Watches(&api.BarWork{}, queue.After(debounce, r.barsAroundWork)).
+		Watches(&api.Bar{}, handler.EnqueueRequestsFromMapFunc(r.barsAroundBar), when(queue.Changed(specChanged))).
 		Watches(&clusterv1.ManagedCluster{}, all, when(queue.Changed(clusterChanged))).
 		Watches(&clusterv1.ManagedCluster{}, queue.After(debounce, r.barsWithTerms), when(queue.Changed(termsChanged))).
 		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, when(queue.Changed(addonChanged))).
@@ -75,8 +79,11 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		WatchesRawSource(source.Func(r.onSecrets)).
 		Watches(&networkingv1.Ingress{}, queue.After(debounce, r.barsBehind), when(queue.Changed(routingChanged))).
 		Watches(&corev1.Namespace{}, inside, when(queue.Changed(podSecurityChanged))).
-		Watches(&appsv1.ControllerRevision{}, queue.After(debounce, barOfRevision), when(deletions)).
-		Complete(r)
+		Watches(&appsv1.ControllerRevision{}, queue.After(debounce, barOfRevision), when(deletions))
+	if err := r.watchProtection(mgr, b); err != nil {
+		return err
+	}
+	return b.Complete(r)
 }
 
 func (r *Reconciler) barsIn(ctx context.Context, namespace string) []ctrl.Request {

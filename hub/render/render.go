@@ -65,6 +65,8 @@ type Output struct {
 	// Secrets are those that the Bar lists or refers to, and EmptySecrets those among the manifests.
 	Secrets      []SecretNeed
 	EmptySecrets []api.ObjectRef
+	// Version is the revision's.
+	Version string
 	// HasJobs is true if a Job is among the manifests.
 	HasJobs bool
 	// Digest is that of Spec if the variant has values, and otherwise zero.
@@ -185,7 +187,7 @@ func (r *Renderer) Render(variant Variant) *Output {
 	if err != nil {
 		return &Output{Err: r.blame(variant, err)}
 	}
-	out := &Output{Spec: r.base, Content: contentOf(objects, r.revision)}
+	out := &Output{Spec: r.base, Content: contentOf(objects, r.revision), Version: r.revision.Version}
 	if out.Secrets, err = secretNeeds(r.revision.Secrets, objects, r.bar.Namespace); err != nil {
 		return &Output{Err: err}
 	}

@@ -45,6 +45,7 @@ type Revision struct {
 	Secrets []api.SecretRef `json:"secrets,omitempty"`
 	// Variables only says where values come from. No value is part of a revision.
 	Variables []api.Variable `json:"variables,omitempty"`
+	Version   string         `json:"version,omitempty"`
 
 	// The rest is known only of a revision that was made from a spec, and is not stored.
 
@@ -106,6 +107,7 @@ func capture(spec *api.BarSpec, configMaps []corev1.ConfigMap) *Revision {
 		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds,
 		Secrets:                 spec.Secrets,
 		Variables:               spec.Variables,
+		Version:                 spec.Version,
 	}
 	r.read = r.resources()
 	sourced, err := r.captureSources(spec.ResourcesFrom, configMaps)
@@ -182,7 +184,7 @@ func (r *Revision) OriginalHash() string {
 
 // Validate checks what the CRD's schema cannot, for a cluster that no override matches.
 func Validate(bar *api.Bar, r *Revision) error {
-	if err := validateSelectors(&bar.Spec); err != nil {
+	if err := cmp.Or(validateSelectors(&bar.Spec), validateChecks(&bar.Spec)); err != nil {
 		return err
 	}
 	if _, err := healthcheck.Compile(r.HealthChecks); err != nil {

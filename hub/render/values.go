@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/render/internal/placeholder"
 	"github.com/barkeep-dev/barkeep/hub/targets"
+	"github.com/barkeep-dev/barkeep/internal/placeholder"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 

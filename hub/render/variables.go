@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/hub/render/internal/placeholder"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
+	"github.com/barkeep-dev/barkeep/internal/placeholder"
 )
 
 // This file says where a revision uses its variables, and checks that. values.go fills them in.

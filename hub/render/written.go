@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/barkeep-dev/barkeep/hub/render/internal/placeholder"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
+	"github.com/barkeep-dev/barkeep/internal/placeholder"
 )
 
 // Written is a string that uses variables, as its author wrote it.

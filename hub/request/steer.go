@@ -115,7 +115,7 @@ func steerable(bar *api.Bar) error {
 // specStalls reports whether a reason is one for which the hub will not send a Bar's spec at all.
 func specStalls(reason string) bool {
 	return slices.Contains([]string{
-		api.ReasonInvalidSpec, api.ReasonConfigMapMissing, api.ReasonStorageBudget, api.ReasonInvalidPin,
+		api.ReasonInvalidSpec, api.ReasonConfigMapMissing, api.ReasonStorageBudget, api.ReasonInvalidPin, api.ReasonDependencyCycle,
 	}, reason)
 }
 

@@ -11,22 +11,30 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
+	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 // Limit is how many revisions are kept, besides those in use.
 const Limit = 10
+
+// maxCause is how many bytes of a change's cause are kept.
+const maxCause = 256
 
 // Entry is one stored revision.
 type Entry struct{ appsv1.ControllerRevision }
 
 // Hash returns the revision's name.
 func (e *Entry) Hash() string { return e.Name[strings.LastIndex(e.Name, ".")+1:] }
+
+// Cause returns the last annotation kubernetes.io/change-cause that the Bar had while its spec had the revision.
+func (e *Entry) Cause() string { return e.Annotations[api.AnnotationChangeCause] }
 
 // RolledOut reports whether the revision was rolled out in full and healthy before the Bar moved on from it.
 func (e *Entry) RolledOut() bool { return e.rank() > 0 }
@@ -79,12 +87,17 @@ func (h History) Precedes(first, second string) bool {
 	return a != nil && b != nil && a.Revision < b.Revision
 }
 
-// Record makes r, whose hash is given, the newest entry. It writes only if that is not yet so.
+// Record makes r, whose hash is given, the newest entry, with the Bar's cause of change. It writes only if that is not yet so.
 func (h History) Record(ctx context.Context, c client.Writer, bar *api.Bar, r *render.Revision, hash string) error {
 	owner := []metav1.OwnerReference{{APIVersion: api.GroupVersion.String(), Kind: "Bar", Name: bar.Name, UID: bar.UID, Controller: new(true)}}
 	next := int64(1)
 	if len(h) > 0 {
 		next = h[len(h)-1].Revision + 1
+	}
+	var notes map[string]string
+	cause := text.Clip(bar.Annotations[api.AnnotationChangeCause], maxCause)
+	if cause != "" {
+		notes = map[string]string{api.AnnotationChangeCause: cause}
 	}
 	var err error
 	switch entry := h.Find(hash); {
@@ -92,7 +105,7 @@ func (h History) Record(ctx context.Context, c client.Writer, bar *api.Bar, r *r
 		err = client.IgnoreAlreadyExists(c.Create(ctx, &appsv1.ControllerRevision{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: bar.Namespace, Name: "bar." + bar.Name + "." + hash,
-				Labels: map[string]string{api.LabelRevisionOf: bar.Name}, OwnerReferences: owner,
+				Labels: map[string]string{api.LabelRevisionOf: bar.Name}, Annotations: notes, OwnerReferences: owner,
 			},
 			Data:     runtime.RawExtension{Raw: r.Encode()},
 			Revision: next,
@@ -100,6 +113,11 @@ func (h History) Record(ctx context.Context, c client.Writer, bar *api.Bar, r *r
 	case entry.Revision != next-1 || !metav1.IsControlledBy(entry, bar):
 		updated := entry.DeepCopy()
 		updated.Revision, updated.OwnerReferences = next, owner
+		updated.Annotations = labels.Merge(updated.Annotations, notes)
+		err = c.Update(ctx, updated)
+	case cause != "" && cause != entry.Cause():
+		updated := entry.DeepCopy()
+		updated.Annotations = labels.Merge(updated.Annotations, notes)
 		err = c.Update(ctx, updated)
 	}
 	if err != nil {

@@ -16,12 +16,13 @@ var gates = []func(*planner, *stage) bool{
 	(*planner).approval,
 	(*planner).steadiness,
 	(*planner).updates,
+	(*planner).dependencies,
 	(*planner).windows,
 	(*planner).attendance,
 	(*planner).quorum,
 	(*planner).reachability,
 	(*planner).evidence,
-	(*planner).soak,
+	(*planner).soakAndChecks,
 }
 
 // start notes when the stages began. No cluster's deadline runs from before that.
@@ -31,8 +32,12 @@ func (p *planner) start() {
 	}
 }
 
+// pause stops the clocks of the soak and the checks, since the stage is not being judged.
+func (p *planner) pause() { p.SoakingSince, p.InconclusiveSince = nil, nil }
+
 // traverse takes the stages as far as their gates allow, and reports whether all have passed.
 func (p *planner) traverse(stages []*stage) bool {
+	defer p.askForChecks(stages)
 	for _, s := range stages {
 		p.Stages = append(p.Stages, s.status())
 	}
@@ -47,7 +52,7 @@ func (p *planner) traverse(stages []*stage) bool {
 		return false
 	}
 	if p.in.Partial || len(p.in.Clusters) == 0 {
-		p.SoakingSince = nil
+		p.pause()
 		return p.wait(api.ReasonRollingOut, "waiting for the selection of clusters to be complete")
 	}
 	for _, s := range stages {
@@ -68,7 +73,7 @@ func (p *planner) traverse(stages []*stage) bool {
 
 // judgeOnly lets the current stage fail, and nothing pass.
 func (p *planner) judgeOnly(stages []*stage) {
-	p.SoakingSince = nil
+	p.pause()
 	for _, s := range stages {
 		if s.Name == p.Stage {
 			p.steadiness(s)
@@ -79,8 +84,9 @@ func (p *planner) judgeOnly(stages []*stage) {
 
 // pass takes the current stage through its gates, and reports whether it has passed them all.
 func (p *planner) pass(s *stage) bool {
+	p.UncheckedStage = ""
 	if s.size == s.unaffected {
-		return true
+		return !p.in.Protected || p.passUntried(s)
 	}
 	if s.onlyPinned() && !s.changesAhead {
 		return p.approval(s) // It has nothing to vouch for, and a pin may last for weeks.
@@ -91,6 +97,19 @@ func (p *planner) pass(s *stage) bool {
 		}
 	}
 	return true
+}
+
+// passUntried is for a protected Bar's stage that has no cluster to try the change on. An editor can bring
+// that about, so a stage with any gate then waits for an approval.
+func (p *planner) passUntried(s *stage) bool {
+	if s.Approval == api.ApprovalManual || len(s.Checks) == 0 && s.soak() == 0 {
+		return p.approval(s)
+	}
+	p.UncheckedStage = s.Name
+	if p.approval(s) {
+		return true
+	}
+	return p.wait(api.ReasonAwaitingApproval, "the namespace is protected, and the change reaches no cluster of stage %s, so %s", s.Name, p.Message)
 }
 
 // catchUp sends the revision to clusters that were skipped when their stage had its turn. One that
@@ -109,7 +128,7 @@ func (p *planner) approval(s *stage) bool {
 	if approved(s.Stage, &p.RolloutState) {
 		return true
 	}
-	p.SoakingSince = nil
+	p.pause()
 	return p.wait(api.ReasonAwaitingApproval, "stage %s needs approval for %s: run `barkeep rollout approve %s`",
 		s.Name, Subject(&p.RolloutState), text.BarArgs(p.in.Namespace, p.in.Name))
 }
@@ -118,12 +137,12 @@ func (p *planner) approval(s *stage) bool {
 // rollout if that lasts for a progress deadline. A blip that passes costs only time.
 func (p *planner) steadiness(s *stage) bool {
 	doubtful := slices.Concat(s.failed, s.relapsed)
-	noneHealthy := len(s.ready)+len(s.waiting)+len(s.closed)+len(s.updating) == 0 && len(doubtful)+len(s.busy) > 0
+	noneHealthy := len(s.ready)+len(s.waiting)+len(s.closed)+len(s.dependent)+len(s.updating) == 0 && len(doubtful)+len(s.busy) > 0
 	if len(doubtful) <= s.maxFailures && !noneHealthy {
 		p.UnsteadySince = nil
 		return true
 	}
-	p.SoakingSince = nil
+	p.pause()
 	if noneHealthy {
 		doubtful = append(doubtful, s.busy...)
 	}
@@ -172,6 +191,15 @@ func firstObstacle(clusters []*Cluster) string {
 		return fmt.Sprintf(", or less if this lasts on %s: %s", clusters[i].Name, clusters[i].Problem)
 	}
 	return fmt.Sprintf("; %s: %s", clusters[i].Name, clusters[i].Problem)
+}
+
+// dependencies waits, with no deadline, for the clusters on which another Bar must come first.
+func (p *planner) dependencies(s *stage) bool {
+	if len(s.dependent) == 0 {
+		return true
+	}
+	restartSoak(&p.RolloutState)
+	return p.wait(api.ReasonAwaitingDependency, "stage %s, on %s: %s", s.Name, names(s.dependent), s.dependent[0].Awaits)
 }
 
 // windows waits, with no deadline, for the clusters whose windows are closed.

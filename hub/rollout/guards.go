@@ -17,7 +17,7 @@ import (
 func StageToApprove(bar *api.Bar, s *api.RolloutState, r Request) (string, error) {
 	open := Unapproved(bar.Spec.Rollout, s)
 	switch {
-	case len(Unapproved(bar.Spec.Rollout, &api.RolloutState{})) == 0:
+	case len(Unapproved(bar.Spec.Rollout, &api.RolloutState{UncheckedStage: s.UncheckedStage})) == 0:
 		return "", errors.New("no stage of this Bar needs approval: set `approval: Manual` on one in spec.rollout.stages")
 	case PhaseOf(s) == PhaseHalted, PhaseOf(s) == PhaseRolledBack:
 		return "", fmt.Errorf("revision %s is blocked: change the spec, or run `barkeep rollout retry %s` first",

@@ -47,6 +47,10 @@ type Cluster struct {
 	Available bool
 	// Closed is true if it is Available, but the revision would change its pods and its window is closed.
 	Closed bool
+	// Awaits says which other Bar it waits for, if it is Available and must.
+	Awaits string
+	// Unproven is true if it has been asked to run checks, and has not passed them all.
+	Unproven bool
 	// Pinned is true if a pin holds it.
 	Pinned bool
 	// Unaffected is true if the revision renders for it as the last good one does.
@@ -94,6 +98,8 @@ type Input struct {
 	Inform bool
 	// Partial is true when clusters may be missing from the list.
 	Partial bool
+	// Protected is true if no gate may pass for want of clusters.
+	Protected bool
 	// Suspended stops the rollout where it is. Stalled does too, but lets it fail and roll back.
 	Suspended, Stalled bool
 
@@ -105,6 +111,9 @@ type Input struct {
 	// Overslept reports whether a window has been open since some time, and the cluster reconnected after
 	// it opened. If it is nil, no cluster has.
 	Overslept func(cluster string, since time.Time) bool
+	// Judge returns what a stage's checks have found on a cluster, for the rollout that a state describes.
+	// If it is nil, no cluster has begun them.
+	Judge func(cluster string, stage *api.Stage, state *api.RolloutState) Verdict
 	// TrustAfter is how long a staged revision must be healthy before it is the last good one.
 	TrustAfter time.Duration
 }
@@ -116,6 +125,8 @@ type Decision struct {
 	Assign map[string]string
 	// Withheld are the Stale clusters that must keep exactly what they have.
 	Withheld map[string]bool
+	// Checked maps each cluster that must run checks, once it has had its turn, to the stage that has them.
+	Checked map[string]*api.Stage
 	// Reason and Message say what a staged rollout is waiting for. They are empty if there is none.
 	Reason, Message string
 	// Next is when to plan again even if nothing else happens.

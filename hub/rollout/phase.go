@@ -73,12 +73,12 @@ func leaveStages(s *api.RolloutState) {
 }
 
 func enter(s *api.RolloutState, stage string) {
-	s.Stage, s.UnsteadySince = stage, nil
+	s.Stage, s.UnsteadySince, s.UncheckedStage = stage, nil, ""
 	restartSoak(s)
 }
 
 func restartSoak(s *api.RolloutState) {
-	s.SoakingSince, s.SoakedSeconds = nil, 0
+	s.SoakingSince, s.SoakedSeconds, s.InconclusiveSince = nil, 0, nil
 }
 
 // trust makes the revision the last good one.

@@ -23,7 +23,7 @@ func Plan(in Input) Decision {
 	}
 	p.RolloutState = *in.State.DeepCopy()
 	p.Assign = make(map[string]string, len(in.Clusters))
-	p.Withheld = map[string]bool{}
+	p.Withheld, p.Checked = map[string]bool{}, map[string]*api.Stage{}
 	p.followSecrets()
 
 	switch phase := PhaseOf(&p.RolloutState); {
@@ -54,7 +54,7 @@ type planner struct {
 
 // suspend stops the clocks that count health, since nothing is judged meanwhile.
 func (p *planner) suspend() {
-	p.SoakingSince = nil
+	p.pause()
 	if p.Probation != nil && slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return c.failing() }) {
 		p.Probation.HealthySince = nil
 	}
@@ -199,7 +199,7 @@ func (p *planner) repeatFailedWrites(s *stage) {
 	}
 }
 
-// fail ends the rollout. With no good revision to return to, it can only halt.
+// fail ends the rollout, for the clusters of a stage that have failed.
 func (p *planner) fail(s *stage, culprits []*Cluster) {
 	first := culprits[0]
 	problem := first.Problem
@@ -209,8 +209,14 @@ func (p *planner) fail(s *stage, culprits []*Cluster) {
 	if slices.ContainsFunc(culprits, func(c *Cluster) bool { return c.Problem != first.Problem }) {
 		problem = first.Name + ": " + problem
 	}
-	because := text.Message(fmt.Sprintf("it failed in stage %s on %s: %s", s.Name, names(culprits), problem))
-	p.Next, p.Stages, p.WaitingUntil = time.Time{}, nil, nil
+	p.stop(fmt.Sprintf("it failed in stage %s on %s: %s", s.Name, names(culprits), problem), first, p.in.Spec.OnFailure)
+}
+
+// stop ends the rollout. With no good revision to return to, it can only halt.
+func (p *planner) stop(because string, first *Cluster, action api.FailureAction) {
+	because = text.Message(because)
+	p.Next, p.Stages, p.WaitingUntil, p.Reason, p.Message = time.Time{}, nil, nil, "", ""
+	record(&p.RolloutState, api.Record{Action: api.ActionFail, Revision: p.Revision, Detail: because}, p.in.Now)
 
 	if p.Resend != nil {
 		p.Resend.HaltedBecause = because
@@ -219,7 +225,7 @@ func (p *planner) fail(s *stage, culprits []*Cluster) {
 		return
 	}
 	p.BlockedRevision, p.BlockedBecause, p.FailedOn = p.Revision, because, first.Name
-	if p.in.Spec.OnFailure == api.Halt || p.LastGoodRevision == "" {
+	if action == api.Halt || p.LastGoodRevision == "" {
 		begin(&p.RolloutState, p.Revision)
 		p.hold()
 		return

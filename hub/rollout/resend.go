@@ -92,13 +92,13 @@ func (p *planner) onTrial(c *Cluster) bool {
 	return c.Resent && c.Serial == p.Serial || (c.Resent || c.Ahead) && unhealthy
 }
 
-// mendHalted lets a change reach the clusters that the halted resend has left unhealthy. The halt
-// ends once those are healthy and no other cluster waits.
+// mendHalted lets a change reach the clusters that the halted resend has left unhealthy or unproven.
+// The halt ends once those are mended and no other cluster waits.
 func (p *planner) mendHalted() {
 	over := true
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
-		hurt := p.onTrial(c) && c.Health != Healthy
+		hurt := p.onTrial(c) && (c.Health != Healthy || c.Unproven)
 		if hurt {
 			p.giveTurn(c)
 		}

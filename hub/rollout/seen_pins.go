@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/pins"
 )
 
 // pinsPrefix marks the one handled request that is about the pins. They are a state and may return to an
@@ -30,5 +31,16 @@ func (s *steering) seePins() {
 	s.state.HandledRequests = slices.DeleteFunc(s.state.HandledRequests, aboutPins)
 	if value := s.bar.Annotations[api.AnnotationPin]; value != "" {
 		s.remember(pinsPrefix + digest(api.AnnotationPin, value))
+	}
+	switch held, err := pins.Holding(s.bar, s.history.Now); {
+	case err != nil: // It has stalled the Bar.
+	case len(held) == 0:
+		s.record(api.ActionUnpin, s.state.Revision, "")
+	default:
+		var clusters []string
+		for _, pin := range held {
+			clusters = append(clusters, pin.Cluster)
+		}
+		s.record(api.ActionPin, s.state.Revision, strings.Join(clusters, ", "))
 	}
 }

@@ -27,10 +27,14 @@ type stage struct {
 	// changesAhead is true if it would change a cluster in a later stage that is not pinned.
 	changesAhead bool
 
+	// affected are the clusters of all the groups.
+	affected []*Cluster
+
 	// Not had their turn:
 	unaffected int        // it would change nothing
 	waiting    []*Cluster // could take it now
 	closed     []*Cluster // could take it in their windows
+	dependent  []*Cluster // could take it after another Bar
 	skipped    []*Cluster // cannot take it now
 	// Had their turn:
 	updating []*Cluster // not healthy yet, and holding a slot
@@ -83,8 +87,9 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 			s.unaffected++
 			continue
 		}
+		c = p.withChecks(c, s)
 		group := p.groupOf(c, s)
-		*group = append(*group, c)
+		*group, s.affected = append(*group, c), append(s.affected, c)
 	}
 	for _, s := range stages {
 		s.maxFailures = targets.Budget(p.in.Spec.MaxFailures, "0%", s.size, false)
@@ -108,7 +113,7 @@ func notePods(stages []*stage) {
 	for _, s := range slices.Backward(stages) {
 		s.podsAhead, s.changesAhead = ahead, changes
 		changes = changes || !s.onlyPinned()
-		ahead = ahead || slices.ContainsFunc(slices.Concat(s.waiting, s.closed, s.skipped), runsPods)
+		ahead = ahead || slices.ContainsFunc(slices.Concat(s.waiting, s.closed, s.dependent, s.skipped), runsPods)
 	}
 }
 
@@ -148,6 +153,8 @@ func (p *planner) groupOfUnsent(c *Cluster, s *stage) *[]*Cluster {
 	switch {
 	case !c.Available:
 		return &s.skipped
+	case c.Awaits != "":
+		return &s.dependent
 	case c.Closed:
 		return &s.closed
 	case c.TriedAt.IsZero():
@@ -179,7 +186,8 @@ func (s *stage) status() api.StageStatus {
 		Failed:   int32(len(s.failed)),
 		Skipped:  int32(len(s.skipped) + len(s.silent) + len(s.lost)),
 
-		AwaitingWindow: int32(len(s.closed)),
+		AwaitingWindow:     int32(len(s.closed)),
+		AwaitingDependency: int32(len(s.dependent)),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
@@ -63,6 +64,9 @@ type History struct {
 	// Serves reports whether pods are healthy on a revision in most of the clusters that run it.
 	// It may be nil, if that is not known.
 	Serves func(revision string) bool
+	// Now is the time of the records that steering adds. Protected is true if the API server vouches for their names.
+	Now       time.Time
+	Protected bool
 }
 
 // Steer is SteerWith for a caller that knows only which revisions are stored. It takes all for rolled out.
@@ -75,7 +79,7 @@ func Steer(bar *api.Bar, specRevision string, stored func(revision string) bool)
 
 // SteerWith returns the Bar's rollout state after an edit of its spec and any new requests.
 func SteerWith(bar *api.Bar, specRevision string, history History) api.RolloutState {
-	s := &steering{bar: bar, history: history, state: bar.Status.Rollout.RolloutState.DeepCopy()}
+	s := newSteering(bar, history)
 	s.follow(specRevision)
 	s.take(api.AnnotationRetry, s.retry)
 	s.take(api.AnnotationUndo, s.undo)
@@ -83,15 +87,18 @@ func SteerWith(bar *api.Bar, specRevision string, history History) api.RolloutSt
 	s.take(api.AnnotationApprove, s.approve)
 	s.take(api.AnnotationNow, s.openWindows)
 	s.seePins()
+	s.seePrune()
 	return *s.state
 }
 
 // SteerStalled is SteerWith for a Bar whose spec cannot be sent. It keeps to the revision that the spec
 // last had, and takes only an undo: the other requests wait for the spec to be mended.
 func SteerStalled(bar *api.Bar, history History) api.RolloutState {
-	s := &steering{bar: bar, history: history, state: bar.Status.Rollout.RolloutState.DeepCopy()}
+	s := newSteering(bar, history)
 	s.take(api.AnnotationUndo, s.undo)
 	s.seePins()
+	s.seePrune()
+	s.markUnsigned()
 	return *s.state
 }
 
@@ -99,6 +106,14 @@ type steering struct {
 	bar     *api.Bar
 	history History
 	state   *api.RolloutState
+	// crowded is true if several requests are new. vouched is true if one is, and the name on the Bar is surely its own.
+	crowded, vouched bool
+}
+
+func newSteering(bar *api.Bar, history History) *steering {
+	s := &steering{bar: bar, history: history, state: bar.Status.Rollout.RolloutState.DeepCopy()}
+	s.weighName()
+	return s
 }
 
 // follow aims at the spec's revision, or if that is blocked at the last good one.
@@ -132,6 +147,15 @@ func (s *steering) isWayBack() bool {
 }
 
 func (s *steering) retry(r Request) error {
+	err := s.release(r)
+	if err == nil {
+		s.record(api.ActionRetry, r.Revision, "")
+	}
+	return err
+}
+
+// release ends the halt or the block that a retry is about.
+func (s *steering) release(r Request) error {
 	state := s.state
 	if state.Resend != nil && state.Resend.HaltedBecause != "" && r.Revision == state.Revision {
 		state.Resend.HaltedBecause = ""
@@ -166,6 +190,7 @@ func (s *steering) undo(r Request) error {
 	state.BlockedRevision, state.BlockedBecause, state.FailedOn = state.SpecRevision, "it was undone", ""
 	state.LastGoodRevision = to
 	begin(state, to)
+	s.record(api.ActionUndo, r.Revision, to)
 	return nil
 }
 
@@ -181,6 +206,7 @@ func (s *steering) restart(Request) error {
 	} else if PhaseOf(state) == PhaseStaging {
 		leaveStages(state)
 	}
+	s.record(api.ActionRestart, state.Revision, "")
 	return nil
 }
 
@@ -188,6 +214,7 @@ func (s *steering) openWindows(r Request) error {
 	err := CheckNow(s.bar, s.state, r.Revision)
 	if err == nil {
 		s.state.OpenFor = r.Revision
+		s.record(api.ActionNow, r.Revision, "")
 	}
 	return err
 }
@@ -196,6 +223,7 @@ func (s *steering) approve(r Request) error {
 	stage, err := StageToApprove(s.bar, s.state, r)
 	if err == nil {
 		s.state.ApprovedStages = append(s.state.ApprovedStages, stage)
+		s.record(api.ActionApprove, r.Revision, stage)
 	}
 	return err
 }
@@ -215,7 +243,8 @@ func Unapproved(spec *api.Rollout, s *api.RolloutState) []string {
 }
 
 func approved(stage api.Stage, s *api.RolloutState) bool {
-	return stage.Approval != api.ApprovalManual || slices.Contains(s.ApprovedStages, stage.Name)
+	needed := stage.Approval == api.ApprovalManual || stage.Name == s.UncheckedStage
+	return !needed || slices.Contains(s.ApprovedStages, stage.Name)
 }
 
 // take acts on the request in an annotation, the first time that it sees that value.
@@ -236,9 +265,8 @@ func (s *steering) take(annotation string, act func(Request) error) {
 func (s *steering) remember(request string) {
 	handled := s.state.HandledRequests
 	if len(handled) >= maxHandled {
-		annotations := []string{api.AnnotationApprove, api.AnnotationRetry, api.AnnotationUndo, api.AnnotationRestart, api.AnnotationNow}
 		oldest := max(0, slices.IndexFunc(handled, func(old string) bool {
-			return !slices.ContainsFunc(annotations, func(key string) bool { return digest(key, s.bar.Annotations[key]) == old })
+			return !aboutPins(old) && !slices.ContainsFunc(oneOffs, func(key string) bool { return digest(key, s.bar.Annotations[key]) == old })
 		}))
 		handled = slices.Delete(handled, oldest, oldest+1)
 	}

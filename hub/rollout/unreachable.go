@@ -50,7 +50,7 @@ func (p *planner) quorum(s *stage) bool {
 	if !p.budgetsSilence() || len(s.unreachable()) <= s.maxUnreachable {
 		return true
 	}
-	p.SoakingSince = nil
+	p.pause()
 	return p.wait(api.ReasonStageUnreachable, "stage %s has %s not heard from, and maxUnreachable allows %d: waiting for %s, with no deadline",
 		s.Name, text.Count(len(s.unreachable()), "cluster"), s.maxUnreachable, names(s.unreachable()))
 }

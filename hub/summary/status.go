@@ -33,12 +33,15 @@ type Input struct {
 	// Notes are clusters that are only named: those without the addon, or on their way out.
 	Notes []Row
 	// Stall is what needs a person. Wait is what keeps the Bar from Ready whatever the rows say.
-	Stall, Wait Cause
-	Rollout     api.RolloutStatus
-	Held        *api.HeldRemovals
-	Notices     []api.Notice
-	Secrets     []api.SecretStatus
-	Now         time.Time
+	Stall, Wait  Cause
+	Rollout      api.RolloutStatus
+	Held         *api.HeldRemovals
+	Notices      []api.Notice
+	Secrets      []api.SecretStatus
+	Dependencies []api.DependencyStatus
+	Checks       []api.CheckStatus
+	Protected    bool
+	Now          time.Time
 }
 
 // Status returns the Bar's next status. The same input gives the same status, whatever the time.
@@ -53,6 +56,9 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		Problems:           problems(slices.Concat(in.Rows, in.Notes)),
 		Notices:            in.Notices,
 		Secrets:            in.Secrets,
+		Dependencies:       in.Dependencies,
+		Checks:             in.Checks,
+		Protected:          in.Protected,
 		HeldRemovals:       in.Held,
 		Rollout:            in.Rollout,
 		Conditions:         slices.Clone(bar.Status.Conditions),
@@ -119,6 +125,8 @@ func count(rows []Row, revision string) (api.ClusterCounts, api.Compliance) {
 		switch row.Reason {
 		case api.ReasonAwaitingWindow:
 			counts.AwaitingWindow++
+		case api.ReasonAwaitingDependency:
+			counts.AwaitingDependency++
 		case api.ReasonPinned:
 			counts.Pinned++
 		}
@@ -143,8 +151,8 @@ func withheld(rows []Row, revision string) (n int32) {
 }
 
 func waits(row *Row) bool {
-	held := row.Reason == api.ReasonWaiting || row.Reason == api.ReasonAwaitingWindow || row.Reason == api.ReasonPinned
-	return held && row.Compliance == api.Pending
+	holds := []string{api.ReasonWaiting, api.ReasonAwaitingWindow, api.ReasonAwaitingDependency, api.ReasonPinned}
+	return slices.Contains(holds, row.Reason) && row.Compliance == api.Pending
 }
 
 func readiness(in *Input, status *api.BarStatus) (metav1.ConditionStatus, Cause) {

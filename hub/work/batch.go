@@ -23,11 +23,13 @@ const (
 	maxErrors = 3
 )
 
-// Change is one write to a cluster's BarWork. Exactly one field is set.
+// Change is one write to a cluster's BarWork. Exactly one field is set, but for DependsOn.
 type Change struct {
 	Put      *Desired
 	SetState api.WorkState
-	Delete   bool
+	// DependsOn goes along with SetState, as the annotation of that name.
+	DependsOn string
+	Delete    bool
 	// ScaleLike is a spec whose replica counts, Pod Security level, level and attempt to take, and nothing else.
 	ScaleLike *api.WorkSpec
 	// Reseal is the envelopes to take, and nothing else.
@@ -36,6 +38,9 @@ type Change struct {
 	SetLevel api.GrantLevel
 	// SetNotAfter is the time from which a change that is on its way must not start.
 	SetNotAfter *metav1.Time
+	// SetTrial is the trial to run in place of any other. EndTrial leaves the work with none.
+	SetTrial *api.Trial
+	EndTrial bool
 	// TakeBack ends an order. It points to the Pod Security level that the work has from then on.
 	TakeBack *string
 	// RemoveNote is the key of an annotation to take off.
@@ -109,6 +114,8 @@ func (s *Store) apply(ctx context.Context, existing *api.BarWork, change Change)
 		return s.setLevel(ctx, existing, change.SetLevel)
 	case change.SetNotAfter != nil:
 		return s.setNotAfter(ctx, existing, change.SetNotAfter)
+	case change.SetTrial != nil, change.EndTrial:
+		return s.setTrial(ctx, existing, change.SetTrial)
 	case change.TakeBack != nil:
 		return s.takeBack(ctx, existing, *change.TakeBack)
 	case change.RemoveNote != "":
@@ -116,7 +123,7 @@ func (s *Store) apply(ctx context.Context, existing *api.BarWork, change Change)
 	case change.Delete:
 		return nil, s.Delete(ctx, existing)
 	}
-	return s.SetState(ctx, existing, change.SetState)
+	return s.setState(ctx, existing, change.SetState, change.DependsOn)
 }
 
 // Answered reports whether a work is an order to which its agent has given this answer.

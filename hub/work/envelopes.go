@@ -22,8 +22,10 @@ type Parcel struct {
 	Key       api.AgentKey
 	// ReadAt is when Sources were read. A write that comes late must not pass an old value off as the latest.
 	ReadAt time.Time
-	// NotAfter is the work's, from this write on.
-	NotAfter *metav1.Time
+	// NotAfter, Trial and Protected are the work's, from this write on.
+	NotAfter  *metav1.Time
+	Trial     *api.Trial
+	Protected bool
 	// Recallable sets the annotation of that name, or else removes it.
 	Recallable bool
 	// Keep are the Secrets that are handed back to the cluster.
@@ -47,7 +49,7 @@ func FindEnvelope(all []api.Envelope, ref api.SecretRef) *api.Envelope {
 func fill(work *api.BarWork, parcel *Parcel, stored []api.Envelope) error {
 	to := envelope.Address{Cluster: work.Namespace, Home: work.Spec.Source.Namespace}
 	work.Spec.Secrets, work.Spec.KeepSecrets = slices.Clone(parcel.Envelopes), parcel.Keep
-	work.Spec.NotAfter = parcel.NotAfter
+	work.Spec.NotAfter, work.Spec.Trial, work.Spec.Protected = parcel.NotAfter, parcel.Trial.DeepCopy(), parcel.Protected
 	delete(work.Annotations, api.AnnotationRecallable)
 	if parcel.Recallable {
 		metav1.SetMetaDataAnnotation(&work.ObjectMeta, api.AnnotationRecallable, "true")

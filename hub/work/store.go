@@ -105,9 +105,10 @@ type Desired struct {
 	Cluster string
 	// Spec has its hash set, and no issuedAt.
 	Spec api.WorkSpec
-	// ClusterSet and Services are the hub's own notes; see the annotations of those names.
+	// ClusterSet, Services and BarVersion are the hub's own notes; see the annotations of those names.
 	ClusterSet string
 	Services   []string
+	BarVersion string
 	// Notes are annotations that go along with a write, and are no reason for one. An empty value removes one.
 	Notes map[string]string
 	// Resend is true if the write gives the cluster the revision that it holds in another rendering or window.
@@ -121,7 +122,7 @@ type Desired struct {
 // Matches reports whether a BarWork, which may be nil, is as desired.
 func (d *Desired) Matches(work *api.BarWork) bool {
 	return work != nil && d.sameSpec(work) && work.Annotations[api.AnnotationClusterSet] == d.ClusterSet &&
-		work.Annotations[api.AnnotationServices] == strings.Join(d.Services, ",")
+		work.Annotations[api.AnnotationServices] == strings.Join(d.Services, ",") && work.Annotations[api.AnnotationBarVersion] == d.BarVersion
 }
 
 func (d *Desired) sameSpec(work *api.BarWork) bool {
@@ -153,6 +154,8 @@ func (s *Store) Put(ctx context.Context, existing *api.BarWork, d Desired) (*api
 	notes := labels.Merge(d.Notes, labels.Set{
 		api.AnnotationClusterSet: d.ClusterSet,
 		api.AnnotationServices:   strings.Join(d.Services, ","),
+		api.AnnotationBarVersion: d.BarVersion,
+		api.AnnotationDependsOn:  "",
 		digestKey:                "",
 		sizeKey:                  "",
 	})
@@ -176,7 +179,16 @@ func (s *Store) Put(ctx context.Context, existing *api.BarWork, d Desired) (*api
 // SetState orders a work away, or with StatePresent takes the order back. The manifests stay.
 // An order is written without the fields that some agents cannot read, so that any agent can carry it out.
 func (s *Store) SetState(ctx context.Context, existing *api.BarWork, state api.WorkState) (*api.BarWork, error) {
+	return s.setState(ctx, existing, state, "")
+}
+
+// setState is SetState with the value of the order's annotation barkeep.dev/depends-on, which may be empty.
+func (s *Store) setState(ctx context.Context, existing *api.BarWork, state api.WorkState, dependsOn string) (*api.BarWork, error) {
 	work := existing.DeepCopy()
+	delete(work.Annotations, api.AnnotationDependsOn)
+	if dependsOn != "" {
+		metav1.SetMetaDataAnnotation(&work.ObjectMeta, api.AnnotationDependsOn, dependsOn)
+	}
 	work.Spec.State, work.Spec.IssuedAt = state, s.after(existing.Spec.IssuedAt)
 	if state != api.StatePresent {
 		features.Strip(&work.Spec, nil)
@@ -206,6 +218,13 @@ func (s *Store) setLevel(ctx context.Context, existing *api.BarWork, level api.G
 func (s *Store) setNotAfter(ctx context.Context, existing *api.BarWork, limit *metav1.Time) (*api.BarWork, error) {
 	work := existing.DeepCopy()
 	work.Spec.NotAfter = limit
+	return s.patch(ctx, existing, work)
+}
+
+// setTrial changes a work's trial alone. It may be nil.
+func (s *Store) setTrial(ctx context.Context, existing *api.BarWork, trial *api.Trial) (*api.BarWork, error) {
+	work := existing.DeepCopy()
+	work.Spec.Trial = trial.DeepCopy()
 	return s.patch(ctx, existing, work)
 }
 

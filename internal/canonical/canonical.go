@@ -115,6 +115,7 @@ func digestPods(manifests []any) (hash string, custom bool) {
 func asked(spec api.WorkSpec) api.WorkSpec {
 	spec.State, spec.IssuedAt, spec.Hash, spec.Rollback = "", metav1.MicroTime{}, "", false
 	spec.Secrets, spec.KeepSecrets, spec.NotAfter = nil, nil, nil
+	spec.Trial, spec.Protected = nil, false
 	// An archive that cannot be read is hashed as it is, and so matches nothing that the hub renders.
 	if manifests, err := bundle.Manifests(&spec); err == nil {
 		spec.Manifests, spec.Compressed = manifests, nil

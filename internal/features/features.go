@@ -29,6 +29,10 @@ var all = []feature{{
 	name:  api.FeatureWindows,
 	used:  func(spec *api.WorkSpec) bool { return spec.NotAfter != nil },
 	strip: func(spec *api.WorkSpec) { spec.NotAfter = nil },
+}, {
+	name:  api.FeatureGates,
+	used:  func(spec *api.WorkSpec) bool { return spec.Trial != nil || spec.Protected },
+	strip: func(spec *api.WorkSpec) { spec.Trial, spec.Protected = nil, false },
 }}
 
 // All returns the features that this release's agent can read.

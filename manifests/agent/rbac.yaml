@@ -105,6 +105,11 @@ rules:
   resources: [secrets]
   resourceNames: [barkeep-agent-keys]
   verbs: [get, list, watch, update]
+# The tokens and CAs of its metric sources.
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [barkeep-metric-sources]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

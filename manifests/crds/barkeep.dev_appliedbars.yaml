@@ -204,6 +204,11 @@ spec:
                 - baseline
                 - restricted
                 type: string
+              protected:
+                description: protected is true if the spec was sent from a protected
+                  namespace. The agent then changes no object for it that another
+                  Bar writes. It is outside the hash.
+                type: boolean
               remediationAction:
                 description: remediationAction is the Bar's. When omitted it is Enforce.
                 enum:
@@ -303,6 +308,96 @@ spec:
                 - Deleted
                 - Released
                 type: string
+              trial:
+                description: trial has the checks to run once the cluster is healthy
+                  on this spec. It is outside the hash.
+                properties:
+                  checks:
+                    description: checks are the stage's.
+                    items:
+                      description: Check is a query that each cluster of a stage asks
+                        its own metrics, once it is healthy on the revision.
+                      properties:
+                        interval:
+                          description: interval is the time before each sample. When
+                            omitted it is 30s.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: use a duration from 1s to 24h, such as 30s or
+                              5m
+                            rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(s|m|h)){1,3}$')
+                              && duration(self) >= duration('1s') && duration(self)
+                              <= duration('24h')
+                        max:
+                          description: max is the highest value that passes.
+                          type: number
+                        min:
+                          description: min is the lowest value that passes.
+                          type: number
+                        name:
+                          description: name identifies the check in status.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        query:
+                          description: query is in PromQL, and may use the Bar's variables
+                            as text. Every series that it returns must be within the
+                            limits.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                        samples:
+                          description: samples is how many times the query must pass.
+                            One that does not fails the cluster. When omitted it is
+                            3.
+                          format: int32
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                        source:
+                          description: source is a name from the agent variable METRIC_SOURCES.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: use a name from the agent variable METRIC_SOURCES,
+                              such as prometheus, and no address
+                            rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      required:
+                      - name
+                      - query
+                      - source
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a check needs a limit: set max, min or both'
+                        rule: has(self.min) || has(self.max)
+                      - message: 'no value can pass, since min is above max: correct
+                          one of them'
+                        rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: id tells this trial from every other. A sample counts
+                      only for the trial that it was taken for.
+                    maxLength: 64
+                    type: string
+                  stage:
+                    description: stage is the one that has the checks.
+                    maxLength: 63
+                    type: string
+                  values:
+                    additionalProperties:
+                      type: string
+                    description: values are the cluster's, for the variables that
+                      the queries use.
+                    maxProperties: 32
+                    type: object
+                required:
+                - checks
+                - id
+                - stage
+                type: object
               uninstallPolicy:
                 description: uninstallPolicy is the Bar's. When omitted it is Keep.
                 enum:
@@ -790,6 +885,61 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              trial:
+                description: trial is how far the spec's trial is.
+                properties:
+                  checks:
+                    description: checks are in the trial's order.
+                    items:
+                      description: CheckResult is what one check has found on one
+                        cluster.
+                      properties:
+                        message:
+                          description: message says why it is inconclusive, or what
+                            its first sample waits for.
+                          maxLength: 512
+                          type: string
+                        name:
+                          description: name is the check's.
+                          maxLength: 63
+                          type: string
+                        outcome:
+                          description: outcome is Measuring, Inconclusive, Passed
+                            or Failed.
+                          enum:
+                          - Measuring
+                          - Inconclusive
+                          - Passed
+                          - Failed
+                          type: string
+                        passedSamples:
+                          description: passedSamples is how many samples were within
+                            the limits.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
+                          type: integer
+                        value:
+                          description: value is that of the last sample that had one,
+                            for the series that came nearest to a limit or furthest
+                            past it.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - name
+                      - outcome
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: id is the trial's.
+                    maxLength: 64
+                    type: string
+                required:
+                - checks
+                - id
+                type: object
             type: object
             x-kubernetes-validations:
             - message: write whole numbers without a fraction or an exponent

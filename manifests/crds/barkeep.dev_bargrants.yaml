@@ -75,6 +75,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              protect:
+                description: protect keeps the gates of the namespace's Bars for those
+                  who have the verb approve on them. The API server enforces it through
+                  the ValidatingAdmissionPolicyBinding that `barkeep grant --protect`
+                  makes.
+                type: boolean
               secrets:
                 description: secrets lets the namespace's Secrets that are labelled
                   for sync travel with its Bars. The hub also needs the RoleBinding

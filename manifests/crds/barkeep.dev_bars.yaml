@@ -140,6 +140,35 @@ spec:
                 - Delete
                 - Keep
                 type: string
+              dependsOn:
+                description: dependsOn are the Bars that must be healthy on a cluster
+                  before this one changes there. Repairs, rollbacks and scaling do
+                  not wait for them. When they are removed together, this one goes
+                  first.
+                items:
+                  description: Dependency is another Bar of the namespace, which must
+                    be healthy on a cluster before this one changes there.
+                  properties:
+                    name:
+                      description: name is that Bar's.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use the name of a Bar in the same namespace
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    version:
+                      description: version is the spec.version that it must run there,
+                        exactly. When omitted any will do.
+                      maxLength: 128
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               driftPolicy:
                 description: 'driftPolicy says what to do with fields that others
                   add to the Bar''s objects on a cluster: Declared (the default) lets
@@ -541,6 +570,76 @@ spec:
                           - Automatic
                           - Manual
                           type: string
+                        checks:
+                          description: checks must all pass on the stage's clusters
+                            before the next stage begins.
+                          items:
+                            description: Check is a query that each cluster of a stage
+                              asks its own metrics, once it is healthy on the revision.
+                            properties:
+                              interval:
+                                description: interval is the time before each sample.
+                                  When omitted it is 30s.
+                                maxLength: 32
+                                type: string
+                                x-kubernetes-validations:
+                                - message: use a duration from 1s to 24h, such as
+                                    30s or 5m
+                                  rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(s|m|h)){1,3}$')
+                                    && duration(self) >= duration('1s') && duration(self)
+                                    <= duration('24h')
+                              max:
+                                description: max is the highest value that passes.
+                                type: number
+                              min:
+                                description: min is the lowest value that passes.
+                                type: number
+                              name:
+                                description: name identifies the check in status.
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                              query:
+                                description: query is in PromQL, and may use the Bar's
+                                  variables as text. Every series that it returns
+                                  must be within the limits.
+                                maxLength: 2048
+                                minLength: 1
+                                type: string
+                              samples:
+                                description: samples is how many times the query must
+                                  pass. One that does not fails the cluster. When
+                                  omitted it is 3.
+                                format: int32
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                              source:
+                                description: source is a name from the agent variable
+                                  METRIC_SOURCES.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: use a name from the agent variable METRIC_SOURCES,
+                                    such as prometheus, and no address
+                                  rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            required:
+                            - name
+                            - query
+                            - source
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'a check needs a limit: set max, min or both'
+                              rule: has(self.min) || has(self.max)
+                            - message: 'no value can pass, since min is above max:
+                                correct one of them'
+                              rule: '!has(self.min) || !has(self.max) || self.min
+                                <= self.max'
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
                         clusterSelector:
                           description: clusterSelector picks the stage's clusters
                             from those that no earlier stage took.
@@ -5123,6 +5222,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              version:
+                description: version is your own name for this release. It is part
+                  of the revision, shows in its history, and is what other Bars can
+                  depend on.
+                maxLength: 128
+                type: string
               windows:
                 description: windows are when a change to running pods may start.
                   Repairs, rollbacks and scaling need none. When omitted it may start
@@ -5239,9 +5344,97 @@ spec:
             description: status summarizes the clusters. Its size does not depend
               on how many there are.
             properties:
+              checks:
+                description: checks are those that clusters have been asked to run
+                  for the latest change, in the order of the stages.
+                items:
+                  description: CheckStatus sums up one check over the clusters of
+                    its stage, by the result that is furthest from passing.
+                  properties:
+                    cluster:
+                      description: cluster is the one whose result this is.
+                      maxLength: 63
+                      type: string
+                    clusters:
+                      description: clusters is how many have been asked to run the
+                        check.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    limit:
+                      description: limit is the check's, in words.
+                      maxLength: 128
+                      type: string
+                    message:
+                      description: message says why it is inconclusive, or what its
+                        first sample waits for.
+                      maxLength: 512
+                      type: string
+                    name:
+                      description: name is the check's.
+                      maxLength: 63
+                      type: string
+                    outcome:
+                      description: outcome is Measuring, Inconclusive, Passed or Failed.
+                      enum:
+                      - Measuring
+                      - Inconclusive
+                      - Passed
+                      - Failed
+                      type: string
+                    passedClusters:
+                      description: passedClusters is on how many it has passed.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    passedSamples:
+                      description: passedSamples is how many samples were within the
+                        limits.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    samples:
+                      description: samples is how many each cluster must pass.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    stage:
+                      description: stage is the one that has the check.
+                      maxLength: 63
+                      type: string
+                    value:
+                      description: value is that of the last sample that had one,
+                        for the series that came nearest to a limit or furthest past
+                        it.
+                      maxLength: 32
+                      type: string
+                  required:
+                  - cluster
+                  - clusters
+                  - limit
+                  - name
+                  - outcome
+                  - passedClusters
+                  - samples
+                  - stage
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
               clusters:
                 description: clusters counts the clusters by state.
                 properties:
+                  awaitingDependency:
+                    description: awaitingDependency clusters are not failing, and
+                      have a change that waits for another Bar.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
                   awaitingWindow:
                     description: awaitingWindow clusters are not failing, and have
                       a change that waits for a window.
@@ -5370,6 +5563,51 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              dependencies:
+                description: dependencies are those in spec.dependsOn, with the clusters
+                  that wait for each.
+                items:
+                  description: DependencyStatus says which clusters wait for one dependency.
+                  properties:
+                    clusters:
+                      description: clusters are the first ten of those by name.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 10
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    message:
+                      description: message is the chain of what the first of them
+                        waits for, or says that the Bar does not exist.
+                      maxLength: 1024
+                      type: string
+                    name:
+                      description: name is that Bar's.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use the name of a Bar in the same namespace
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    version:
+                      description: version is the spec.version that it must run there,
+                        exactly. When omitted any will do.
+                      maxLength: 128
+                      type: string
+                    waiting:
+                      description: waiting is how many clusters have a change that
+                        waits for it.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                  required:
+                  - name
+                  - waiting
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               heldRemovals:
                 description: heldRemovals describes the clusters that keep the Bar
                   only until `barkeep prune` confirms.
@@ -5464,6 +5702,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              protected:
+                description: protected is true while the API server keeps this Bar's
+                  gates for those who may approve it.
+                type: boolean
               rollout:
                 description: rollout says which revision the clusters are being brought
                   to, and how far that is.
@@ -5499,6 +5741,12 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  inconclusiveSince:
+                    description: inconclusiveSince is when the stage's checks began
+                      to lack data.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   lastGoodRevision:
                     description: lastGoodRevision is the latest revision that was
                       rolled out in full and ran healthy pods.
@@ -5532,6 +5780,56 @@ spec:
                           when it passed its stages.
                         type: boolean
                     type: object
+                  records:
+                    description: records are the latest requests and failures, oldest
+                      first.
+                    items:
+                      description: Record is one thing that has happened to a revision.
+                      properties:
+                        action:
+                          description: action is Approve, Undo, Retry, Restart, Now,
+                            Pin, Unpin or Prune for a request, or Fail.
+                          maxLength: 32
+                          type: string
+                        by:
+                          description: by is the name in the annotation barkeep.dev/requested-by,
+                            if there was one.
+                          maxLength: 256
+                          type: string
+                        detail:
+                          description: detail is the approved stage, the revision
+                            that an undo returned to, the pinned clusters, or the
+                            cause of a failure.
+                          maxLength: 256
+                          type: string
+                        resend:
+                          description: resend is the serial of the resend that was
+                            approved or has failed, if it was one.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
+                          type: integer
+                        revision:
+                          description: revision is the one that it happened to.
+                          maxLength: 64
+                          type: string
+                        time:
+                          description: time is when the hub acted.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                        verified:
+                          description: verified is true if the API server vouched
+                            for that name, as it does in a protected namespace.
+                          type: boolean
+                      required:
+                      - action
+                      - revision
+                      - time
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   refusal:
                     description: refusal says why the latest request was refused.
                       The next request or revision clears it.
@@ -5596,6 +5894,13 @@ spec:
                     items:
                       description: StageStatus counts the clusters of one stage.
                       properties:
+                        awaitingDependency:
+                          description: awaitingDependency clusters could take their
+                            turn, but for another Bar.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
+                          type: integer
                         awaitingWindow:
                           description: awaitingWindow clusters could take their turn,
                             but for their windows.
@@ -5657,6 +5962,12 @@ spec:
                       began.
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  uncheckedStage:
+                    description: uncheckedStage has checks or a soak, and no cluster
+                      to try the change on. In a protected namespace it needs an approval
+                      instead.
+                    maxLength: 63
                     type: string
                   unstaged:
                     description: unstaged is true if revision went out with no spec.rollout,
@@ -5748,4 +6059,7 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
       status: {}

@@ -27,6 +27,10 @@ rules:
 - apiGroups: [barkeep.dev]
   resources: [logrequests]
   verbs: [list, watch, delete]
+# To tell whether a namespace's protection is in force.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  verbs: [list, watch]
 # To tell the deletion of a Bar from the deletion of its CRD.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

@@ -25,6 +25,9 @@ rules:
 - apiGroups: [barkeep.dev]
   resources: [bars]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [barkeep.dev]
+  resources: [bars/scale]
+  verbs: [get, update, patch]
 ---
 # Bound in a cluster's namespace, this reads the logs of that cluster's agent and of all its Bars.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -35,6 +35,11 @@ func (b *Board) Put(name string, post *Post) {
 	} else if _, was := b.posts.LoadAndDelete(name); !was {
 		return
 	}
+	b.Notify(name)
+}
+
+// Notify tells the watcher that there is news about a work.
+func (b *Board) Notify(name string) {
 	if notify := b.watcher.Load(); notify != nil {
 		(*notify)(name)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
 	"github.com/barkeep-dev/barkeep/spoke/internal/access"
+	"github.com/barkeep-dev/barkeep/spoke/internal/checks"
 	"github.com/barkeep-dev/barkeep/spoke/internal/plan"
 	"github.com/barkeep-dev/barkeep/spoke/objects"
 )
@@ -31,6 +32,7 @@ type reconciler struct {
 	*Link
 	hub            client.Client
 	works, applied fresh.Reader
+	trials         *checks.Runner
 	notes          sync.Map // name to *notes
 	// unsent holds the names of the works whose last status could not be written.
 	unsent sync.Map
@@ -52,6 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.notes.Delete(req.Name)
 		r.unsent.Delete(req.Name)
 		r.Board.Forget(req.Name)
+		r.trials.Forget(req.Name)
 		return ctrl.Result{}, nil
 	} else if err != nil || work.says(api.OutcomeRemoved) {
 		return ctrl.Result{}, err
@@ -68,6 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if status == nil {
 		return queue.Result(r.Clock.Now(), time.Time{}, err)
 	}
+	status.Trial = r.trials.Follow(work.head(), status.Outcome == api.OutcomeHealthy, work.Status.Trial)
 	if work.large() {
 		status.condense(&work.Status, work.Generation)
 	}
@@ -75,6 +79,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		status.RunningRevision = r.runningRevision(ctx, work.Name)
 	}
 	next, sendErr := r.report(ctx, work, status, n)
+	if status.recheck {
+		next = queue.Soonest(next, r.Clock.Now().Add(progressDelay))
+	}
 	return queue.Result(r.Clock.Now(), next, errors.Join(err, sendErr))
 }
 
@@ -126,6 +133,8 @@ func (r *reconciler) record(ctx context.Context, work *barWork, n *notes) (*answ
 			if refusal, err := r.checkEnvelopes(ctx, spec); refusal != nil || err != nil {
 				return refusal, err
 			}
+		} else if waiting, err := r.checkDependents(ctx, spec); waiting != nil || err != nil {
+			return waiting, err
 		}
 		if applied, err = r.write(ctx, applied, spec); err != nil {
 			return nil, err
@@ -192,7 +201,7 @@ func (r *reconciler) write(ctx context.Context, applied *api.AppliedBar, spec *a
 		return nil, err
 	}
 	applied.Labels, applied.Spec = labels.Merge(applied.Labels, spec.Source.WorkLabels()), *spec
-	applied.Spec.NotAfter = nil // It has been checked.
+	applied.Spec.NotAfter, applied.Spec.Trial = nil, nil // These are the link's alone.
 	var err error
 	if exists {
 		applied.ManagedFields = []metav1.ManagedFieldsEntry{{}} // Ends their tracking, which slows every write.

@@ -3,6 +3,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
+	"github.com/barkeep-dev/barkeep/spoke/internal/checks"
 	"github.com/barkeep-dev/barkeep/spoke/internal/keyring"
 )
 
@@ -55,6 +57,8 @@ type Link struct {
 	ClusterWide bool
 	// Keys opens the envelopes. With nil, the agent publishes no key.
 	Keys *keyring.Keyring
+	// Metrics asks the sources of checks. With nil, the cluster has none.
+	Metrics *checks.Client
 	// ServeLogs answers LogRequests for as long as a connection lasts.
 	ServeLogs func(context.Context, client.Client, cache.Cache) error
 }
@@ -161,6 +165,7 @@ func (l *Link) awaitChange(ctx context.Context, hub *Hub, state *gate.State) err
 
 // run reconciles works until ctx ends.
 func (r *reconciler) run(ctx context.Context, hubCache cache.Cache) error {
+	r.trials = checks.NewRunner(ctx, cmp.Or(r.Metrics, &checks.Client{}), clock.RealClock{}, r.Board.Notify)
 	options, log := queue.FairOptions(r.Workers, queue.ByWorkName), ctrl.LoggerFrom(ctx)
 	options.Reconciler, options.SkipNameValidation = r, new(true)
 	options.LogConstructor = func(req *ctrl.Request) logr.Logger {

@@ -32,6 +32,8 @@ type answer struct {
 	api.WorkStatus
 	// unchecked is true if it stands in for a stored status that may be out of date.
 	unchecked bool
+	// recheck is true if no event tells when it changes.
+	recheck bool
 }
 
 func verdict(outcome api.Outcome, reason, message string) *answer {
@@ -47,7 +49,7 @@ func (a *answer) delay(work *barWork) time.Duration {
 	switch {
 	case a.unchecked:
 		return checkDelay
-	case a.Outcome != api.OutcomeProgressing || work.says(api.OutcomeHealthy) || work.says(api.OutcomeFailed):
+	case a.Outcome != api.OutcomeProgressing || a.recheck || work.says(api.OutcomeHealthy) || work.says(api.OutcomeFailed):
 		return 0
 	case a.Pods == nil && a.Step == nil && len(a.Objects) == 0: // The hub already takes the work as pending.
 		return silentDelay
@@ -58,7 +60,7 @@ func (a *answer) delay(work *barWork) time.Duration {
 // condense leaves out of a large work's answer what changes while the outcome does not, given what
 // the hub was last told. Each write stores the whole work again.
 func (a *answer) condense(told *api.WorkStatus, generation int64) {
-	if a.Outcome == api.OutcomeProgressing && a.Reason == api.ReasonProgressing && !a.unchecked {
+	if a.Outcome == api.OutcomeProgressing && a.Reason == api.ReasonProgressing && !a.unchecked && !a.recheck {
 		a.Pods, a.Objects, a.ObjectCount, a.Message = nil, nil, 0, "under way"
 		if a.Step != nil {
 			a.Message = fmt.Sprintf("step %d is under way", *a.Step)
@@ -73,7 +75,16 @@ func (a *answer) condense(told *api.WorkStatus, generation int64) {
 	}
 	if told.ObservedGeneration == generation && told.Outcome == a.Outcome && told.Reason == a.Reason {
 		a.Repairs, a.LastRepair = told.Repairs, told.LastRepair
+		if sameOutcomes(a.Trial, told.Trial) {
+			a.Trial = told.Trial
+		}
 	}
+}
+
+// sameOutcomes reports whether two reports on a trial differ at most in their values and counts.
+func sameOutcomes(a, b *api.TrialStatus) bool {
+	same := func(x, y api.CheckResult) bool { return x.Outcome == y.Outcome && x.Message == y.Message }
+	return a != nil && b != nil && a.ID == b.ID && slices.EqualFunc(a.Checks, b.Checks, same)
 }
 
 // statusOf returns an AppliedBar's status if it is known to be true of the spec, else progress.

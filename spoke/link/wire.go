@@ -52,6 +52,17 @@ func (w *barWork) lenient() *api.WorkSpec {
 	return spec
 }
 
+// head returns of the work's spec only what a trial needs, and spares decoding the manifests.
+func (w *barWork) head() *api.WorkSpec {
+	var head struct {
+		Source api.Source    `json:"source"`
+		State  api.WorkState `json:"state"`
+		Trial  *api.Trial    `json:"trial"`
+	}
+	_ = json.Unmarshal(w.Spec, &head) // What is missing stays unset.
+	return &api.WorkSpec{Source: head.Source, State: head.State, Trial: head.Trial}
+}
+
 // level returns the work's level, even if the rest of it cannot be read. One that is not known is None.
 func (w *barWork) level() api.GrantLevel {
 	if level := w.lenient().Level; !api.LevelNone.Covers(level) {

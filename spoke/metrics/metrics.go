@@ -21,6 +21,9 @@ var (
 	repairs = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "barkeep_agent_drift_repairs_total", Help: "Objects that the agent has put back after someone changed or deleted them.",
 	}, []string{"kind"})
+	samples = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "barkeep_agent_check_samples_total", Help: "Samples that the agent has taken for checks, by result.",
+	}, []string{"result"})
 	connected = prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "barkeep_agent_hub_connected", Help: "1 until the agent's last heartbeat to the hub runs out, else 0.",
 	}, func() float64 {
@@ -35,6 +38,10 @@ var (
 
 	// operations has the words in which the agent logs its changes.
 	operations = map[string]string{"Created": "add", "Adopted": "update", "Updated": "update", "Deleted": "delete"}
+	// results says what a sample was, by the outcome of its check after it.
+	results = map[api.CheckOutcome]string{
+		api.CheckMeasuring: "passed", api.CheckPassed: "passed", api.CheckFailed: "failed", api.CheckInconclusive: "inconclusive",
+	}
 )
 
 // Register adds the agent's metrics to a registry. cache holds the AppliedBars.
@@ -49,7 +56,11 @@ func Register(registry prometheus.Registerer, cache client.Reader) error {
 			changes.WithLabelValues(kind.Kind, operation)
 		}
 	}
-	return errors.Join(registry.Register(changes), registry.Register(repairs), registry.Register(connected), registry.Register(outcomes{cache}))
+	for _, result := range results {
+		samples.WithLabelValues(result)
+	}
+	return errors.Join(registry.Register(changes), registry.Register(repairs), registry.Register(samples),
+		registry.Register(connected), registry.Register(outcomes{cache}))
 }
 
 // Changed counts an object that was Created, Adopted, Updated, Deleted or Repaired.
@@ -60,6 +71,9 @@ func Changed(change, kind string) {
 		repairs.WithLabelValues(kind).Inc()
 	}
 }
+
+// Sampled counts a sample that has left its check with an outcome.
+func Sampled(outcome api.CheckOutcome) { samples.WithLabelValues(results[outcome]).Inc() }
 
 // Heard notes a heartbeat that the hub has taken, and how long that holds.
 func Heard(holds time.Duration) { heardUntil.Store(new(time.Now().Add(holds))) }

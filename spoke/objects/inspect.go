@@ -32,6 +32,7 @@ const (
 	// Shared is written by another Bar of the namespace, from an equal manifest.
 	Shared
 	// Overtaken was as this manifest says, until another Bar of the namespace applied a change to it.
+	// In a protected namespace it may also be this manifest that has changed.
 	Overtaken
 	// OutOfReach is beyond the work's level, or of a kind that the cluster does not serve.
 	OutOfReach

@@ -46,6 +46,8 @@ type Manifest struct {
 	yieldsReplicas bool
 	// exact is true if what others add to the object is removed.
 	exact bool
+	// protected is true if the object is left alone while another Bar writes it.
+	protected bool
 	// schema returns the cluster's schema of a kind that has no Go type. It is set once the manifest is admitted.
 	schema func() (managedfields.TypeConverter, error)
 }

@@ -114,7 +114,7 @@ func (i *Item) standBeside(holder *api.AppliedBar) {
 		i.State = Outdated // Both go by the envelope that was sealed last.
 	case !had:
 		i.State = Foreign
-	case i.Entry.Hash == i.Hash:
+	case i.Entry.Hash == i.Hash, i.protected: // In a protected namespace the change would pass the other Bar's gates.
 		i.State = Overtaken
 	default:
 		i.State = Outdated // Whichever Bar has a change writes it.

@@ -49,7 +49,7 @@ func Parse(spec *api.WorkSpec) ([]*Manifest, error) {
 		return nil, err
 	}
 	for _, m := range all {
-		m.exact, m.attempt = spec.DriftPolicy == api.DriftExact, spec.Attempt
+		m.exact, m.attempt, m.protected = spec.DriftPolicy == api.DriftExact, spec.Attempt, spec.Protected
 	}
 	return all, nil
 }

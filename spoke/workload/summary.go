@@ -52,6 +52,10 @@ func (p *pass) withOvertaken(report health.Report, items []*objects.Item) health
 			report.Outcome, report.Reason = api.OutcomeFailed, api.ReasonSharedConflict
 			report.Message = fmt.Sprintf("Bar %s has changed %s, and Bar %s has other content for it: make the two equal",
 				item.Holder, item.ObjectRef, p.bar.Spec.Source.Name)
+			if p.bar.Spec.Protected {
+				report.Message = fmt.Sprintf("in a protected namespace only Bar %s changes %s, and Bar %s has other content for it: "+
+					"make the two equal", item.Holder, item.ObjectRef, p.bar.Spec.Source.Name)
+			}
 		}
 		return report
 	}

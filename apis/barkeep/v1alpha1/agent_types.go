@@ -65,4 +65,6 @@ const (
 	FeatureSecrets Feature = "Secrets"
 	// FeatureWindows is a BarWork's spec.notAfter.
 	FeatureWindows Feature = "Windows"
+	// FeatureGates is a BarWork's spec.trial and spec.protected.
+	FeatureGates Feature = "Gates"
 )

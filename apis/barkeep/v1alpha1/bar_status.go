@@ -44,6 +44,22 @@ type BarStatus struct {
 	// +optional
 	Secrets []SecretStatus `json:"secrets,omitempty"`
 
+	// dependencies are those in spec.dependsOn, with the clusters that wait for each.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Dependencies []DependencyStatus `json:"dependencies,omitempty"`
+
+	// checks are those that clusters have been asked to run for the latest change, in the order of the stages.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=atomic
+	// +optional
+	Checks []CheckStatus `json:"checks,omitempty"`
+
+	// protected is true while the API server keeps this Bar's gates for those who may approve it.
+	// +optional
+	Protected bool `json:"protected,omitempty"`
+
 	// heldRemovals describes the clusters that keep the Bar only until `barkeep prune` confirms.
 	// +optional
 	HeldRemovals *HeldRemovals `json:"heldRemovals,omitempty"`
@@ -102,6 +118,10 @@ type ClusterCounts struct {
 	// awaitingWindow clusters are not failing, and have a change that waits for a window.
 	// +optional
 	AwaitingWindow int32 `json:"awaitingWindow,omitempty"`
+
+	// awaitingDependency clusters are not failing, and have a change that waits for another Bar.
+	// +optional
+	AwaitingDependency int32 `json:"awaitingDependency,omitempty"`
 
 	// pinned clusters are heard from, not failing, and held by a pin.
 	// +optional

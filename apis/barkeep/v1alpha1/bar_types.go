@@ -12,6 +12,7 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas
 // +kubebuilder:resource:categories=barkeep
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.status.summary`,description="Ready clusters out of all."
@@ -157,6 +158,20 @@ type BarSpec struct {
 	// When omitted they keep running.
 	// +optional
 	RestartOnConfigChange bool `json:"restartOnConfigChange,omitempty"`
+
+	// version is your own name for this release. It is part of the revision, shows in its history,
+	// and is what other Bars can depend on.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// dependsOn are the Bars that must be healthy on a cluster before this one changes there.
+	// Repairs, rollbacks and scaling do not wait for them. When they are removed together, this one goes first.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
 
 	// clusterSelector picks ManagedClusters by label, within the cluster sets bound to this
 	// namespace. An empty selector picks all of those. Set either clusterSelector or placementRef.

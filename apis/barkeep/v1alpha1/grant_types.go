@@ -50,6 +50,11 @@ type BarGrantSpec struct {
 	// needs the RoleBinding that `barkeep grant --secrets` makes.
 	// +optional
 	Secrets bool `json:"secrets,omitempty"`
+
+	// protect keeps the gates of the namespace's Bars for those who have the verb approve on them. The API
+	// server enforces it through the ValidatingAdmissionPolicyBinding that `barkeep grant --protect` makes.
+	// +optional
+	Protect bool `json:"protect,omitempty"`
 }
 
 // SetGrant is the level on the clusters of one set.

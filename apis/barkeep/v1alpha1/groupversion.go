@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate controller-gen object crd:generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../../manifests/crds
+//go:generate controller-gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=. output:crd:dir=../../../manifests/crds
 
 // GroupVersion is the group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "barkeep.dev", Version: "v1alpha1"}

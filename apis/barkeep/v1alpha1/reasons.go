@@ -29,6 +29,7 @@ const (
 	ReasonTooManyRemovals     = "TooManyRemovals"
 	ReasonHubError            = "HubError"
 	ReasonInvalidPin          = "InvalidPin"
+	ReasonDependencyCycle     = "DependencyCycle"
 	ReasonSecretMissing       = "SecretMissing"
 	ReasonSecretRefused       = "SecretRefused"
 	ReasonSecretsNotGranted   = "SecretsNotGranted"
@@ -37,25 +38,29 @@ const (
 
 // Reasons of a Bar's notices.
 const (
-	ReasonRequestRefused = "RequestRefused"
-	ReasonSecretNotSent  = "SecretNotSent"
-	ReasonSecretShared   = "SecretShared"
-	ReasonSecretUrgent   = "SecretUrgent"
-	ReasonPinUnused      = "PinUnused"
-	ReasonRepeatsFailure = "RepeatsFailure"
+	ReasonRequestRefused    = "RequestRefused"
+	ReasonSecretNotSent     = "SecretNotSent"
+	ReasonSecretShared      = "SecretShared"
+	ReasonSecretUrgent      = "SecretUrgent"
+	ReasonPinUnused         = "PinUnused"
+	ReasonRepeatsFailure    = "RepeatsFailure"
+	ReasonDependencyMissing = "DependencyMissing"
+	ReasonProtectionMissing = "ProtectionMissing"
 )
 
 // Reasons about a rollout.
 const (
-	ReasonRollingOut       = "RollingOut"
-	ReasonSoaking          = "Soaking"
-	ReasonAwaitingApproval = "AwaitingApproval"
-	ReasonStageUnreachable = "StageUnreachable"
-	ReasonStageIdle        = "StageIdle"
-	ReasonRollingBack      = "RollingBack"
-	ReasonRolledBack       = "RolledBack"
-	ReasonHalted           = "Halted"
-	ReasonRolledOut        = "RolledOut"
+	ReasonRollingOut        = "RollingOut"
+	ReasonSoaking           = "Soaking"
+	ReasonChecking          = "Checking"
+	ReasonCheckInconclusive = "CheckInconclusive"
+	ReasonAwaitingApproval  = "AwaitingApproval"
+	ReasonStageUnreachable  = "StageUnreachable"
+	ReasonStageIdle         = "StageIdle"
+	ReasonRollingBack       = "RollingBack"
+	ReasonRolledBack        = "RolledBack"
+	ReasonHalted            = "Halted"
+	ReasonRolledOut         = "RolledOut"
 )
 
 // Reasons about one cluster that the hub gives.
@@ -69,6 +74,8 @@ const (
 	ReasonAwaitingReplacement = "AwaitingReplacement"
 	ReasonAgentTooOld         = "AgentTooOld"
 	ReasonAwaitingWindow      = "AwaitingWindow"
+	ReasonAwaitingDependency  = "AwaitingDependency"
+	ReasonAwaitingDependents  = "AwaitingDependents"
 	ReasonUnknownTimeZone     = "UnknownTimeZone"
 	ReasonPinned              = "Pinned"
 	ReasonVariableFailed      = "VariableFailed"
@@ -82,6 +89,9 @@ const ReasonBackendNotFound = "BackendNotFound"
 
 // ReasonAddressesConflict is the reason of an Event on an Ingress whose addresses no DNS name can hold together.
 const ReasonAddressesConflict = "AddressesConflict"
+
+// ReasonRequested is the reason of an Event on a Bar whose request the hub has acted on.
+const ReasonRequested = "Requested"
 
 // ReasonKept is the reason of an Event on a Bar whose removal has left objects on a cluster.
 const ReasonKept = "Kept"

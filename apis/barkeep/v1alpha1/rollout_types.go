@@ -76,6 +76,13 @@ type Stage struct {
 	// before the stage begins.
 	// +optional
 	Approval Approval `json:"approval,omitempty"`
+
+	// checks must all pass on the stage's clusters before the next stage begins.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Approval says whether a stage waits for a person.
@@ -215,6 +222,21 @@ type RolloutState struct {
 	// +optional
 	UnsteadySince *metav1.Time `json:"unsteadySince,omitempty"`
 
+	// inconclusiveSince is when the stage's checks began to lack data.
+	// +optional
+	InconclusiveSince *metav1.Time `json:"inconclusiveSince,omitempty"`
+
+	// uncheckedStage has checks or a soak, and no cluster to try the change on. In a protected namespace it needs an approval instead.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	UncheckedStage string `json:"uncheckedStage,omitempty"`
+
+	// records are the latest requests and failures, oldest first.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Records []Record `json:"records,omitempty"`
+
 	// handledRequests are digests of the latest annotations that make a request, so that each
 	// acts once.
 	// +kubebuilder:validation:MaxItems=32
@@ -278,4 +300,8 @@ type StageStatus struct {
 	// awaitingWindow clusters could take their turn, but for their windows.
 	// +optional
 	AwaitingWindow int32 `json:"awaitingWindow,omitempty"`
+
+	// awaitingDependency clusters could take their turn, but for another Bar.
+	// +optional
+	AwaitingDependency int32 `json:"awaitingDependency,omitempty"`
 }

@@ -58,6 +58,15 @@ type WorkSpec struct {
 	// +optional
 	NotAfter *metav1.Time `json:"notAfter,omitempty"`
 
+	// trial has the checks to run once the cluster is healthy on this spec. It is outside the hash.
+	// +optional
+	Trial *Trial `json:"trial,omitempty"`
+
+	// protected is true if the spec was sent from a protected namespace. The agent then changes no object
+	// for it that another Bar writes. It is outside the hash.
+	// +optional
+	Protected bool `json:"protected,omitempty"`
+
 	// hash is a digest of this spec without state, issuedAt, rollback and hash, and uncompressed.
 	// Of an envelope it covers the name, the version and the key's id.
 	// +kubebuilder:validation:MaxLength=64
@@ -261,6 +270,10 @@ type WorkStatus struct {
 	// objectCount is how many such objects there are.
 	// +optional
 	ObjectCount int32 `json:"objectCount,omitempty"`
+
+	// trial is how far the spec's trial is.
+	// +optional
+	Trial *TrialStatus `json:"trial,omitempty"`
 
 	// pendingSecrets are all the envelopes whose values are not in force.
 	// +kubebuilder:validation:MaxItems=64

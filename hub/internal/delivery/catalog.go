@@ -159,7 +159,7 @@ func (p *Plan) Render(hash string, cluster *targets.Cluster) *Rendering {
 	if p.Catalog.Abandoned != nil && p.Catalog.Abandoned() {
 		return abandoned
 	}
-	base := p.Catalog.output(renderer, renderer.Variant(cluster, p.restart))
+	base := p.Catalog.output(renderer, renderer.Variant(cluster, p.state.Restart))
 	return p.Catalog.on(base, p.termsFor(cluster, p.Works[cluster.Name], base.Output))
 }
 
@@ -169,5 +169,5 @@ func (p *Plan) Values(hash string, cluster *targets.Cluster) map[string]string {
 	if renderer == nil {
 		return nil
 	}
-	return renderer.Values(renderer.Variant(cluster, p.restart))
+	return renderer.Values(renderer.Variant(cluster, p.state.Restart))
 }

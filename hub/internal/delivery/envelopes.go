@@ -230,6 +230,9 @@ func (p *Plan) parcel(s *Slot, intent Intent) *work.Parcel {
 		changesPods := p.changesPods(s, intent)
 		parcel.NotAfter, parcel.Recallable = p.notAfter(s, intent, changesPods), recallable(s, intent, changesPods)
 	}
+	if slices.Contains(s.Features, api.FeatureGates) {
+		parcel.Trial, parcel.Protected = p.trialWith(s, intent), p.Protected()
+	}
 	return parcel
 }
 

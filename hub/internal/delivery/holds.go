@@ -23,9 +23,10 @@ type check struct {
 
 // The checks that status counts or words in its own way.
 const (
-	CheckSuspended = "suspended"
-	CheckTurn      = "turn"
-	checkStalled   = "stalled"
+	CheckSuspended    = "suspended"
+	CheckTurn         = "turn"
+	CheckDependencies = "dependencies-met"
+	checkStalled      = "stalled"
 )
 
 // sendChecks apply to every send, staged or not. The first that holds it is the one that status shows.
@@ -39,6 +40,8 @@ var sendChecks = []check{
 	{"has-key", hasKey},
 	{"envelopes-open", envelopesOpen},
 	{"heard-from", heardFrom},
+	{CheckDependencies, dependenciesMet},
+	{"shared-values-approved", sharedValuesApproved},
 	{"in-window", inWindow},
 	{CheckTurn, turn},
 }
@@ -53,6 +56,7 @@ var removalChecks = []check{
 	{"spec-in-force", specInForce},
 	{"replacement-healthy", replacementHealthy},
 	{"removal-delay", removalDelay},
+	{"dependents-gone", dependentsGone},
 }
 
 // skipped reports whether a rollout must go on without a cluster, by the reason of what would hold its send.
@@ -122,6 +126,9 @@ func agentCanRead(p *Plan, s *Slot, intent Intent) Hold {
 	if p.needsWindow(s, intent) {
 		spec.NotAfter = &metav1.Time{}
 	}
+	if p.needsChecks(s, intent) {
+		spec.Trial = &api.Trial{}
+	}
 	if intent.Why == RollBack {
 		features.Strip(&spec, s.Features)
 	}
@@ -180,7 +187,7 @@ func turn(p *Plan, s *Slot, intent Intent) Hold {
 	withheld := intent.Why == Resend && p.Rollout.Withheld[s.Name]
 	free := intent.Why == RollBack || intent.Why == Retreat || intent.Why == Reseal ||
 		intent.Why == Scale && intent.Revision == s.running() && !p.startsEnforcing(s)
-	if free || assigned && !withheld {
+	if free || assigned && !withheld && !p.joinsUnapproved(s, intent) {
 		return Hold{}
 	}
 	hold := waiting("a change waits for the cluster's turn")

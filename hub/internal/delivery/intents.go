@@ -78,7 +78,7 @@ func (p *Plan) lesserChanges(s *Slot) []Intent {
 // It matches no BarWork's manifests, so it serves only to keep the cluster's envelopes up to date.
 func asSent(s *Slot) *Rendering {
 	r := &Rendering{Output: &render.Output{Spec: s.Has.Spec}}
-	r.Spec.Hash, r.Spec.NotAfter = "unknown", nil
+	r.Spec.Hash, r.Spec.NotAfter, r.Spec.Trial, r.Spec.Protected = "unknown", nil, nil, false
 	r.digest = canonical.WorkDigest{Hash: r.Spec.Hash, Replicas: work.Replicas(s.Has)}
 	for _, had := range s.Has.Spec.Secrets {
 		r.Secrets = append(r.Secrets, render.SecretNeed{SecretRef: had.SecretRef, Why: render.Listed})
@@ -140,7 +140,7 @@ func (p *Plan) why(s *Slot, revision string, r *Rendering) Why {
 	case p.needsReseal(s, r):
 		return Reseal
 	}
-	if d := (work.Desired{Spec: s.Has.Spec, ClusterSet: s.Set, Services: r.Services}); !d.Matches(s.Has) {
+	if d := (work.Desired{Spec: s.Has.Spec, ClusterSet: s.Set, Services: r.Services, BarVersion: r.Version}); !d.Matches(s.Has) {
 		return Annotate
 	}
 	return 0

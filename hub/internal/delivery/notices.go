@@ -20,23 +20,19 @@ func (p *Plan) notices(state *api.RolloutState) []api.Notice {
 	if state.Refusal != "" {
 		all = append(all, api.Notice{Reason: api.ReasonRequestRefused, Message: state.Refusal})
 	}
-	if message := p.repeatedFailure(state); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonRepeatsFailure, Message: text.Message(message)})
-	}
-	if message := p.secretNotice(); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonSecretNotSent, Message: text.Message(message)})
-	}
-	if message := p.overtakenNotice(); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonSecretShared, Message: text.Message(message)})
-	}
-	if message := p.urgentNotice(); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonSecretUrgent, Message: text.Message(message)})
-	}
-	if message := p.zoneNotice(); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonUnknownTimeZone, Message: text.Message(message)})
-	}
-	if message := p.strayPinNotice(); message != "" {
-		all = append(all, api.Notice{Reason: api.ReasonPinUnused, Message: text.Message(message)})
+	for _, notice := range []api.Notice{
+		{Reason: api.ReasonRepeatsFailure, Message: p.repeatedFailure(state)},
+		{Reason: api.ReasonSecretNotSent, Message: p.secretNotice()},
+		{Reason: api.ReasonSecretShared, Message: p.overtakenNotice()},
+		{Reason: api.ReasonSecretUrgent, Message: p.urgentNotice()},
+		{Reason: api.ReasonUnknownTimeZone, Message: p.zoneNotice()},
+		{Reason: api.ReasonPinUnused, Message: p.strayPinNotice()},
+		{Reason: api.ReasonDependencyMissing, Message: p.missingDependencyNotice()},
+		{Reason: api.ReasonProtectionMissing, Message: p.protectionNotice()},
+	} {
+		if notice.Message != "" {
+			all = append(all, api.Notice{Reason: notice.Reason, Message: text.Message(notice.Message)})
+		}
 	}
 	if names := p.emptiedUnstaged(state); len(names) > 0 {
 		all = append(all, api.Notice{Reason: api.ReasonNoPods, Message: text.Message(

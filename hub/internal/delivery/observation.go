@@ -60,7 +60,7 @@ func StallOf(bar *api.Bar) summary.Cause {
 	}
 	switch ready.Reason {
 	case api.ReasonInvalidSpec, api.ReasonConfigMapMissing, api.ReasonHubError, api.ReasonStorageBudget,
-		api.ReasonInvalidPin, api.ReasonSecretMissing, api.ReasonSecretRefused, api.ReasonSecretsNotGranted:
+		api.ReasonInvalidPin, api.ReasonDependencyCycle, api.ReasonSecretMissing, api.ReasonSecretRefused, api.ReasonSecretsNotGranted:
 		return summary.Cause{Reason: ready.Reason, Message: ready.Message}
 	}
 	return summary.Cause{}

@@ -5,6 +5,7 @@ package delivery
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -35,13 +36,19 @@ type Plan struct {
 	HeldRemovals *api.HeldRemovals
 	// Notices are what a person should know, though it holds nothing.
 	Notices []api.Notice
+	// Checks sum up what the clusters' checks had found when the plan was made.
+	Checks []api.CheckStatus
 
 	renderers map[string]*render.Renderer
 	needsOf   map[*Rendering][]render.SecretNeed
 	pins      map[string]*pins.Pin
 	calendar  *window.Calendar
-	// restart and openFor are those of the rollout's state, as far as it has been worked out.
-	restart, openFor string
+	trials    map[trialKey]trialBase
+	// stages is rollout.Stages, and dependents are the siblings that leave a cluster first. Each is worked out once.
+	stages     func() ([]api.Stage, func(map[string]string) int)
+	dependents func() []*Sibling
+	// state is the rollout's, as far as it has been worked out.
+	state *api.RolloutState
 	// levels gives each cluster's level. It is nil if the grant may not be read, and works then keep theirs.
 	levels func(*targets.Cluster) api.GrantLevel
 	// departures is how many clusters hold the Bar and are not selected.
@@ -63,6 +70,7 @@ func New(snapshot *Snapshot) *Plan {
 	}
 	p.Catalog.bound(len(slots))
 	p.readPins()
+	p.checkCycle()
 	p.checkSecrets()
 	p.checkStorage()
 	p.weighRemovals(&selection)
@@ -73,15 +81,19 @@ func New(snapshot *Snapshot) *Plan {
 	p.closeWindows()
 	p.releaseConfirmed()
 	p.recall()
+	p.adjustTrials()
 	p.revoke()
+	p.Checks = p.checkStatuses()
 	return p
 }
 
 func newPlan(snapshot *Snapshot) *Plan {
-	stored := &snapshot.Bar.Status.Rollout
+	bar := snapshot.Bar
 	return &Plan{
 		Snapshot: snapshot, renderers: map[string]*render.Renderer{}, needsOf: map[*Rendering][]render.SecretNeed{},
-		calendar: window.New(&snapshot.Bar.Spec, snapshot.Timing.Now), restart: stored.Restart, openFor: stored.OpenFor,
+		calendar: window.New(&bar.Spec, snapshot.Timing.Now), trials: map[trialKey]trialBase{}, state: &bar.Status.Rollout.RolloutState,
+		stages:     sync.OnceValues(func() ([]api.Stage, func(map[string]string) int) { return rollout.Stages(bar.Spec.Rollout) }),
+		dependents: sync.OnceValue(func() []*Sibling { return snapshot.Siblings.dependents(bar) }),
 	}
 }
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"strconv"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -13,7 +14,7 @@ import (
 // decide takes in the Bar's edits and requests, and asks the rollout whose turn it is.
 func (p *Plan) decide() {
 	spec, state := &p.Bar.Spec, p.steer()
-	p.restart, p.openFor = state.Restart, state.OpenFor
+	p.state = &state
 	p.Notices = p.notices(&state)
 	p.Rollout = rollout.Plan(rollout.Input{
 		Namespace: p.Bar.Namespace, Name: p.Bar.Name, Spec: spec.Rollout, State: state,
@@ -21,11 +22,13 @@ func (p *Plan) decide() {
 		Secrets:   p.secretsDigest(state.Revision),
 		Inform:    spec.RemediationAction == api.Inform,
 		Partial:   p.Doubt != nil,
+		Protected: p.Protected(),
 		Suspended: spec.Suspend,
 		Stalled:   p.stalled(),
 		Now:       p.Timing.Now, Calm: p.Timing.Calm,
-		Heard: p.Timing.Heard, Overslept: p.overslept, TrustAfter: p.Timing.TrustAfter,
+		Heard: p.Timing.Heard, Overslept: p.overslept, Judge: p.judge, TrustAfter: p.Timing.TrustAfter,
 	})
+	p.state = &p.Rollout.RolloutState
 }
 
 func (p *Plan) stalled() bool { return p.Stall.Reason != "" }
@@ -36,6 +39,8 @@ func (p *Plan) steer() api.RolloutState {
 		RolledOut:     p.History.WasRolledOut,
 		LastRolledOut: p.History.LastRolledOutHash,
 		Serves:        p.serves,
+		Now:           p.Timing.Now,
+		Protected:     p.enforced(),
 	}
 	if p.stalled() {
 		return rollout.SteerStalled(p.Bar, history)
@@ -102,6 +107,7 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 	c.Stale = c.Holds != "" && c.Holds == s.revision() && p.stale(s)
 	c.Pinned = s.Pin != nil
 	c.Outdated = p.outdated(s)
+	c.Unproven = s.holdsBar() && s.Has.Spec.Trial != nil && s.verdict().Outcome != api.CheckPassed
 	next := p.Render(state.Revision, s.Cluster)
 	if !next.usable() {
 		if next != nil && c.Holds != state.Revision {
@@ -115,7 +121,10 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 	}
 	send := Intent{Why: Advance, Revision: state.Revision, Rendering: next, NewValues: true}
 	c.Available = s.Standing == Target && s.Connected && row.Reason != api.ReasonPaused && !p.skipped(s, send)
-	c.Closed = c.Available && inWindow(p, s, send).Reason != ""
+	if c.Available {
+		c.Awaits = cmp.Or(dependenciesMet(p, s, send).Message, sharedValuesApproved(p, s, send).Message)
+		c.Closed = inWindow(p, s, send).Reason != ""
+	}
 	c.Expected = s.Standing == Target && !s.Connected && reasons.Of(s.Reason).Rollout == reasons.Waits
 	if p.Bar.Spec.Rollout != nil {
 		p.describeChange(&c, s, state, next)

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,8 +31,11 @@ type Snapshot struct {
 	// StorageBudget is how many bytes of manifests the Bar's works may hold, or 0 for any number.
 	StorageBudget int64
 	// Works must have been through work.Condense.
-	Works   work.Set
-	Secrets Secrets
+	Works    work.Set
+	Secrets  Secrets
+	Siblings Siblings
+	// PolicyMissing is true if the API server is known to lack what it takes to protect the namespace.
+	PolicyMissing bool
 
 	Memory Memory
 	Timing Timing
@@ -72,8 +76,18 @@ type Timing struct {
 // NeedsFeatures reports whether a Bar is likely to use something that not every agent can read.
 func NeedsFeatures(bar *api.Bar) bool {
 	spec := &bar.Spec
-	return spec.DriftPolicy == api.DriftExact || window.Any(spec) ||
+	return spec.DriftPolicy == api.DriftExact || window.Any(spec) || hasChecks(spec) ||
 		len(spec.Resources)+len(spec.ResourcesFrom)+len(spec.HealthChecks)+len(spec.Secrets) > 0
+}
+
+func hasChecks(spec *api.BarSpec) bool {
+	return spec.Rollout != nil && slices.ContainsFunc(spec.Rollout.Stages, func(stage api.Stage) bool { return len(stage.Checks) > 0 })
+}
+
+// HasDepartures reports whether some cluster holds the Bar and is not selected.
+func (s *Snapshot) HasDepartures() bool {
+	slots, _ := Survey(s.Bar, s.World, s.Works)
+	return slices.ContainsFunc(slots, func(slot Slot) bool { return slot.departing() })
 }
 
 // Knows reports whether the Bar's status, history or BarWorks name a revision.

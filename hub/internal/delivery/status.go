@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (p *Plan) Record(out work.Outcome) Memory {
 // Summary puts the slots into the terms of a status.
 func (p *Plan) Summary() *summary.Input {
 	in := &summary.Input{Rollout: p.Rollout.RolloutStatus, Held: p.HeldRemovals, Notices: p.Notices, Now: p.Timing.Now}
-	in.Secrets = p.secretStatuses()
+	in.Secrets, in.Dependencies, in.Checks, in.Protected = p.secretStatuses(), p.dependencyStatuses(), p.Checks, p.enforced()
 	in.Rows = make([]summary.Row, 0, len(p.Slots))
 	for i := range p.Slots {
 		switch s := &p.Slots[i]; {
@@ -55,7 +56,8 @@ func (p *Plan) Summary() *summary.Input {
 	}
 	in.Stall, in.Wait = p.needsPerson(), p.waitsFor()
 	failing := func(row summary.Row) bool { return row.Compliance == api.NonCompliant }
-	if in.Wait.Reason == api.ReasonAwaitingWindow && p.Rollout.Reason == "" && slices.ContainsFunc(in.Rows, failing) {
+	openEnded := in.Wait.Reason == api.ReasonAwaitingWindow || in.Wait.Reason == api.ReasonAwaitingDependency
+	if openEnded && p.Rollout.Reason == "" && slices.ContainsFunc(in.Rows, failing) {
 		in.Wait = summary.Cause{} // A wait that may last for days must not hide a failure.
 	}
 	failsToo := func(row summary.Row) bool {
@@ -184,7 +186,7 @@ func (p *Plan) waitsFor() summary.Cause {
 	case p.Doubt != nil && (frozen > 0 || targets == 0):
 		return summary.Cause(*p.Doubt)
 	}
-	if wait := p.waitForWindows(); wait.Reason != "" {
+	if wait := cmp.Or(p.waitForDependencies(), p.waitForWindows()); wait.Reason != "" {
 		return wait
 	}
 	return summary.Cause{Reason: p.Rollout.Reason, Message: p.Rollout.Message}

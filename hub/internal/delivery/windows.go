@@ -43,7 +43,7 @@ func (p *Plan) needsWindow(s *Slot, intent Intent) bool {
 
 // keepsWindows reports whether windows and freezes apply to a revision.
 func (p *Plan) keepsWindows(revision string) bool {
-	return window.Any(&p.Bar.Spec) && p.Bar.Spec.RemediationAction != api.Inform && p.openFor != revision
+	return window.Any(&p.Bar.Spec) && p.Bar.Spec.RemediationAction != api.Inform && p.state.OpenFor != revision
 }
 
 // changesPods reports whether an intent starts a change to pods that a cluster runs, or may run.
@@ -189,14 +189,14 @@ func (p *Plan) closeWindows() {
 		return
 	}
 	pending := func(s Slot) bool {
-		passing := slices.Contains([]string{"", CheckTurn, CheckSuspended, checkStalled}, s.Hold.Check)
+		passing := slices.Contains([]string{"", CheckTurn, CheckSuspended, CheckDependencies, checkStalled}, s.Hold.Check)
 		unanswered := s.Connected && s.onItsWay() && summary.Report(s.Has) == nil
 		return s.Standing == Target && (s.Wants.Why != 0 && passing || unanswered)
 	}
 	phase := rollout.PhaseOf(state)
 	staging := phase == rollout.PhaseStaging || phase == rollout.PhaseResending
 	if state.OpenFor != state.Revision || !staging && !slices.ContainsFunc(p.Slots, pending) {
-		state.OpenFor, p.openFor = "", ""
+		state.OpenFor = ""
 	}
 }
 
@@ -239,8 +239,7 @@ func (p *Plan) waitForWindows() summary.Cause {
 	if p.Rollout.Reason != api.ReasonAwaitingWindow {
 		return summary.Cause{}
 	}
-	stages, indexOf := rollout.Stages(p.Bar.Spec.Rollout)
-	wait := p.awaitedWindows(func(s *Slot) bool { return s.Connected && stages[indexOf(s.Labels)].Name == p.Rollout.Stage })
+	wait := p.awaitedWindows(func(s *Slot) bool { return s.Connected && p.stageOf(s.Cluster).Name == p.Rollout.Stage })
 	wait.Message = fmt.Sprintf("stage %s: %s", p.Rollout.Stage, wait.Message)
 	return wait
 }

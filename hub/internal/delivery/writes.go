@@ -16,7 +16,7 @@ import (
 func (p *Plan) carryOut(s *Slot, intent Intent) {
 	s.writes = intent
 	if intent.Why == Remove {
-		s.Write = &work.Change{SetState: p.order(s)}
+		s.Write = &work.Change{SetState: p.order(s), DependsOn: dependsOn(p.Bar)}
 		return
 	}
 	parcel := p.parcel(s, intent)
@@ -29,7 +29,7 @@ func (p *Plan) carryOut(s *Slot, intent Intent) {
 		return
 	}
 	d := &work.Desired{
-		Cluster: s.Name, Spec: intent.Rendering.Spec, ClusterSet: s.Set, Services: intent.Rendering.Services,
+		Cluster: s.Name, Spec: intent.Rendering.Spec, ClusterSet: s.Set, Services: intent.Rendering.Services, BarVersion: intent.Rendering.Version,
 		Notes: p.notes(s, intent), Parcel: parcel, Complete: intent.Rendering.complete,
 		Resend: intent.Why == Resend || s.late() && (intent.Why == Advance || intent.Why == Retreat),
 	}

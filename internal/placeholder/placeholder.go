@@ -25,13 +25,31 @@ func In(document []byte) bool {
 // Fill returns a document with values in place of its placeholders. A value is encoded as part of the
 // string that it goes into, and is not looked at again, so it can change no structure.
 func Fill(document []byte, value func(name string) string) []byte {
-	return pattern.ReplaceAllFunc(document, func(found []byte) []byte {
+	return fill(document, func(name string) []byte {
+		quoted, _ := json.Marshal(value(name)) // Any string can be encoded.
+		return quoted[1 : len(quoted)-1]
+	})
+}
+
+// FillText is Fill for plain text.
+func FillText(text string, value func(name string) string) string {
+	return string(fill([]byte(text), func(name string) []byte { return []byte(value(name)) }))
+}
+
+func fill(text []byte, value func(name string) []byte) []byte {
+	return pattern.ReplaceAllFunc(text, func(found []byte) []byte {
 		if bytes.HasPrefix(found, []byte(escape)) {
 			return found[1:]
 		}
-		quoted, _ := json.Marshal(value(string(pattern.FindSubmatch(found)[1]))) // Any string can be encoded.
-		return quoted[1 : len(quoted)-1]
+		return value(string(pattern.FindSubmatch(found)[1]))
 	})
+}
+
+// CheckText refuses plain text with a placeholder that is not closed.
+func CheckText(text string) error {
+	f := &finder{}
+	f.walk(text, nil)
+	return f.err
 }
 
 // Use is one placeholder.

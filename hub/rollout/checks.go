@@ -1,0 +1,131 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/text"
+)
+
+// Verdict is what a stage's checks have found on one cluster, by the one that is furthest from passing.
+type Verdict struct {
+	// Outcome is empty if the cluster has not begun them.
+	Outcome api.CheckOutcome
+	// Detail names that check, with its value and limit or what it lacks.
+	Detail string
+}
+
+func (p *planner) verdict(c *Cluster, s *stage) Verdict {
+	if p.in.Judge == nil {
+		return Verdict{}
+	}
+	return p.in.Judge(c.Name, &s.Stage, &p.RolloutState)
+}
+
+// withChecks returns a cluster as its stage must see it: broken, if a check has failed there.
+func (p *planner) withChecks(c *Cluster, s *stage) *Cluster {
+	if s.passed || len(s.Checks) == 0 || c.Holds != p.Revision || p.awaitsResend(c) {
+		return c
+	}
+	verdict := p.verdict(c, s)
+	if verdict.Outcome != api.CheckFailed {
+		return c
+	}
+	failed := *c
+	failed.Health, failed.Settled, failed.Problem = Broken, false, verdict.Detail
+	return &failed
+}
+
+// askForChecks notes which clusters must run their stage's checks, once they have had their turn.
+func (p *planner) askForChecks(stages []*stage) {
+	for _, s := range stages {
+		if len(s.Checks) == 0 || !UnderWay(&p.RolloutState) || slices.Contains(p.PassedStages, s.Name) {
+			continue
+		}
+		for _, c := range s.affected {
+			p.Checked[c.Name] = &s.Stage
+		}
+	}
+}
+
+// tally is the clusters of a stage by how far their checks are.
+type tally struct {
+	passed, measuring []*Cluster
+	// stuck are getting no samples, and of those blind have said so or are silent.
+	stuck, blind []*Cluster
+}
+
+func (p *planner) tally(s *stage) tally {
+	var t tally
+	runsPods := slices.ContainsFunc(s.ready, func(c *Cluster) bool { return !c.Idle })
+	for _, c := range slices.Concat(s.ready, s.busy) {
+		switch outcome := p.verdict(c, s).Outcome; {
+		case outcome == api.CheckPassed:
+			t.passed = append(t.passed, c)
+		case c.Idle && runsPods: // It has nothing to measure.
+		case outcome == api.CheckInconclusive, c.Health == Silent:
+			t.stuck, t.blind = append(t.stuck, c), append(t.blind, c)
+		case outcome == api.CheckMeasuring:
+			t.measuring = append(t.measuring, c)
+		default:
+			t.stuck = append(t.stuck, c)
+		}
+	}
+	return t
+}
+
+// checks passes a stage whose checks have passed on each cluster. The lack of data is no evidence against
+// a revision, so at the deadline it halts the rollout, and rolls nothing back.
+func (p *planner) checks(s *stage) bool {
+	if len(s.Checks) == 0 {
+		return true
+	}
+	t := p.tally(s)
+	if len(t.stuck) == 0 {
+		p.InconclusiveSince = nil
+		return len(t.measuring) == 0 || p.checking(s, t)
+	}
+	if p.InconclusiveSince == nil {
+		p.InconclusiveSince = stamp(p.in.Now)
+	}
+	until := p.InconclusiveSince.Add(p.deadline)
+	tolerated := len(t.stuck)+len(s.failed)+len(s.relapsed) <= s.maxFailures && len(t.passed)+len(t.measuring) > 0
+	switch late := p.reached(until); {
+	case late && tolerated:
+		return len(t.measuring) == 0 || p.checking(s, t)
+	case late:
+		first := slices.Concat(t.blind, t.stuck)[0]
+		p.stop(fmt.Sprintf("the checks of stage %s had no result on %s within %s: %s",
+			s.Name, names(t.stuck), p.deadline, p.obstacle(first, s)), first, api.Halt)
+		return false
+	case len(t.blind) == 0:
+		return p.checking(s, t)
+	}
+	p.WaitingUntil = stamp(until)
+	return p.wait(api.ReasonCheckInconclusive, "stage %s has no result on %s, and waits for one until %s: %s",
+		s.Name, names(t.blind), format(until), p.obstacle(t.blind[0], s))
+}
+
+// obstacle says why a cluster's checks are getting no samples.
+func (p *planner) obstacle(c *Cluster, s *stage) string {
+	switch verdict := p.verdict(c, s); {
+	case verdict.Outcome == api.CheckInconclusive && c.Health != Silent:
+		return verdict.Detail
+	case c.Health != Healthy:
+		return c.Problem
+	}
+	return "the agent has not begun them"
+}
+
+func (p *planner) checking(s *stage, t tally) bool {
+	all := len(t.passed) + len(t.measuring) + len(t.stuck)
+	return p.wait(api.ReasonChecking, "stage %s is healthy%s, and its checks have passed on %d of %s",
+		s.Name, skipped(s), len(t.passed), text.Count(all, "cluster"))
+}
+
+// soakAndChecks lets the two run side by side. While both do, the rollout is said to wait for the checks.
+func (p *planner) soakAndChecks(s *stage) bool {
+	soaked := p.soak(s)
+	return p.checks(s) && soaked
+}
