@@ -17,6 +17,8 @@ export BARKEEP_CLUSTER_KUBERNETES := $(CLUSTER_KUBERNETES)
 # What `make test` runs, for example: make test PKGS=./test/e2e TESTFLAGS='-run Removal -v'
 PKGS ?= ./...
 TESTFLAGS ?=
+# With no TESTFLAGS, `make test` leaves out what `make test-disruptions` runs. SHORT= keeps it in.
+SHORT ?= $(if $(TESTFLAGS)$(OCM_BIN),,-short)
 # A directory of published applications' manifests, for `make test-apps`. test/apps names the files.
 APPS ?=
 # What `make bench` measures, for example: make bench BENCHFLAGS='fanout --sizes 1000x10'. See --help
@@ -105,17 +107,21 @@ vet: ## Run go vet
 
 .PHONY: test
 test: build tools ## Run the unit and end-to-end tests (OCM_BIN=DIR: on real OCM)
-	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS) $(PKGS)
+	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test $(RACE) -count=1 -timeout 30m $(SHORT) $(TESTFLAGS) $(PKGS)
+
+.PHONY: test-disruptions
+test-disruptions: ## Run the end-to-end tests that disturb the fleet, or need one of their own
+	@$(MAKE) --no-print-directory test PKGS=./test/e2e TESTFLAGS='-disruptions $(TESTFLAGS)'
 
 .PHONY: test-oldest
 test-oldest: ## Run the end-to-end tests on the oldest supported Kubernetes, for the hub and for clusters
-	@$(MAKE) --no-print-directory test HUB_KUBERNETES=1.30.3 CLUSTER_KUBERNETES=1.25.3 PKGS=./test/e2e
+	@$(MAKE) --no-print-directory test HUB_KUBERNETES=1.30.3 CLUSTER_KUBERNETES=1.25.3 PKGS=./test/e2e SHORT=
 
 .PHONY: test-race
 test-race: export GORACE = atexit_sleep_ms=0 log_path=$(CURDIR)/bin/race
-test-race: ## Run `make test` with the race detector in the tests, the hub and the agents
+test-race: ## Run `make test` and its disruptions with the race detector in the tests, the hub and the agents
 	@rm -f bin/race.*
-	@$(MAKE) --no-print-directory test RACE=-race; status=$$?; ! cat bin/race.* 2>/dev/null && exit $$status
+	@$(MAKE) --no-print-directory test RACE=-race SHORT=; status=$$?; ! cat bin/race.* 2>/dev/null && exit $$status
 
 $(RELEASED_DIR)/src:
 	hack/export-commit $(RELEASED) $@

@@ -11,7 +11,7 @@ import (
 
 func main() {
 	err := errors.Join(finishCRDs("crds"), writeTemplate(), writeChart("../charts/barkeep"),
-		writeReference("../docs/api.md", "../apis/barkeep/v1alpha1/names.go"))
+		writeReference("../docs/api.md", "../apis/barkeep/v1alpha1"))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "manifestgen:", err)
 		os.Exit(1)

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -36,8 +37,8 @@ type reference struct {
 	undescribed []string
 }
 
-// writeReference writes the API reference from the CRDs, and from the labels and annotations in a Go file.
-func writeReference(path, namesFile string) error {
+// writeReference writes the API reference from the CRDs, and from the labels and annotations in a Go package.
+func writeReference(path, apiDir string) error {
 	r := &reference{}
 	r.WriteString(referenceIntro)
 	for _, plural := range []string{"bars", "barworks", "appliedbars", "baragents", "logrequests"} {
@@ -50,7 +51,7 @@ func writeReference(path, namesFile string) error {
 	if len(r.undescribed) > 0 {
 		return fmt.Errorf("give these fields a comment, for `kubectl explain`: %s", strings.Join(r.undescribed, ", "))
 	}
-	if err := r.names(namesFile); err != nil {
+	if err := r.names(apiDir); err != nil {
 		return err
 	}
 	return os.WriteFile(path, []byte(r.String()), 0o644)
@@ -140,15 +141,23 @@ func limits(s *apiextv1.JSONSchemaProps) (out []string) {
 }
 
 // names writes a table of the constants whose values are labels and annotations.
-func (r *reference) names(path string) error {
-	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+func (r *reference) names(dir string) error {
+	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	if err != nil {
 		return err
+	}
+	var nodes []ast.Node
+	for _, path := range paths {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+		if err != nil {
+			return err
+		}
+		nodes = slices.AppendSeq(nodes, ast.Preorder(file))
 	}
 	r.WriteString("\n## Labels and annotations\n\n| Key | Meaning |\n|---|---|\n")
 	keys := map[string]string{}
 	var rows []string
-	for node := range ast.Preorder(file) {
+	for _, node := range nodes {
 		constant, ok := node.(*ast.ValueSpec)
 		if !ok || len(constant.Values) != 1 {
 			continue
@@ -162,6 +171,7 @@ func (r *reference) names(path string) error {
 			}
 		}
 	}
+	slices.Sort(rows)
 	table := strings.Join(rows, "")
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(keys))) { // LabelIngressClass before LabelIngress.
 		table = strings.ReplaceAll(table, name, "`"+keys[name]+"`")

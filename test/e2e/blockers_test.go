@@ -21,6 +21,7 @@ import (
 
 // TestInstallAndEnableNameABlocker has a hub of its own, on which the test plays OCM.
 func TestInstallAndEnableNameABlocker(t *testing.T) {
+	disruptive(t)
 	t.Parallel()
 	f := harness.Start(t, func(dir string) sandbox.Options {
 		o := options(dir, 0)

@@ -23,6 +23,7 @@ spec:
 
 // TestTheLevelClusterNeedsTheInstallationAndTheCluster has a fleet of its own, whose second cluster refuses it.
 func TestTheLevelClusterNeedsTheInstallationAndTheCluster(t *testing.T) {
+	disruptive(t)
 	t.Parallel()
 	f := harness.Start(t, func(dir string) sandbox.Options {
 		o := options(dir, 2)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -34,9 +35,22 @@ type env struct {
 
 var namespaces atomic.Int32
 
+var onlyDisruptions = flag.Bool("disruptions", false, "run only the tests that -short leaves out")
+
+// disruptive marks a test that disturbs the fleet, or needs one of its own. Those take most of the suite's time.
+func disruptive(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("`make test-disruptions` runs this")
+	}
+}
+
 // shared begins a test that disturbs nothing outside its namespace.
 func shared(t *testing.T) *env {
 	t.Helper()
+	if *onlyDisruptions {
+		t.Skip("`make test` runs this")
+	}
 	t.Parallel()
 	return newEnv(t, fleet)
 }
@@ -44,6 +58,7 @@ func shared(t *testing.T) *env {
 // alone begins a test that has the fleet to itself. Afterwards everything is running and connected again.
 func alone(t *testing.T) *env {
 	t.Helper()
+	disruptive(t)
 	e := newEnv(t, fleet)
 	t.Cleanup(func() {
 		e.Expect(harness.Mend(e.ctx, fleet)).To(Succeed())

@@ -33,6 +33,7 @@ type life struct {
 
 // TestLifeCycle takes a fleet of its own from install to uninstall. Each step builds on the last.
 func TestLifeCycle(t *testing.T) {
+	disruptive(t)
 	t.Parallel()
 	dir, err := os.MkdirTemp("", "barkeep-life-")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

@@ -13,6 +13,7 @@ import (
 
 // The shared fleet trusts a revision at once and has no patience with pods, so these have a fleet of their own.
 func TestWhatTakesTimeToTell(t *testing.T) {
+	disruptive(t)
 	t.Parallel()
 	f := harness.Start(t, func(dir string) sandbox.Options {
 		o := options(dir, 1)

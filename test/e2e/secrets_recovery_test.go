@@ -26,6 +26,7 @@ type recovery struct {
 
 // TestSecretsOutlastWhatHappensToBarkeep has a fleet of its own. No step may restart a pod.
 func TestSecretsOutlastWhatHappensToBarkeep(t *testing.T) {
+	disruptive(t)
 	t.Parallel()
 	f := harness.Start(t, func(dir string) sandbox.Options { return options(dir, 1) })
 	r := &recovery{env: newEnv(t, f), cluster: f.Spokes[0]}
