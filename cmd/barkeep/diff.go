@@ -17,7 +17,7 @@ func newDiffCommand() *cobra.Command {
 		Long: `Preview what ` + "`kubectl apply`" + ` of Bars, and of labelled ConfigMaps and Secrets, would do: clusters gained and lost,
 changed fields grouped by like clusters, whose pods restart, which Jobs run, what is recreated, deleted
 or kept, which Secrets start or stop travelling, and which grant is missing. It also says which clusters
-lack a variable's value, and when each would be updated under the Bar's windows, freezes and pins.
+lack a variable's value, and when each would be updated under the Bar's windows, freezes, pins and dependencies.
 Nothing is changed, and no Secret's value is shown.
 
 Exit status: 0 if no Bar would change, 1 if one would, 2 on an error.

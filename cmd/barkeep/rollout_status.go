@@ -80,11 +80,8 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, args []string) error {
 		return exitError{status: unfinished}
 	case cmd.Context().Err() != nil:
 		return exitError{unfinished, errors.New("interrupted; the rollout goes on")}
-	case progress != nil && progress.Reason == api.ReasonAwaitingWindow:
-		return exitError{unfinished, fmt.Errorf("the rollout still waits for a window after %s, and goes on then: "+
-			"pass a longer --timeout, or run `barkeep rollout approve %s --now`", o.timeout, text.BarArgs(progress.Namespace, progress.Name))}
 	}
-	return exitError{unfinished, fmt.Errorf("the rollout is unfinished after %s, and goes on: pass a longer --timeout", o.timeout)}
+	return exitError{unfinished, errors.New(console.Unfinished(progress, o.timeout))}
 }
 
 // secretGrace is how long the hub is given to tell whether a Secret that is new to it travels with the Bar.

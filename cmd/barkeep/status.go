@@ -27,7 +27,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show the fleet, or one Bar by cluster",
 		Long: `Show every Bar that you may read, the clusters' agents, and what missing Bars and Ingresses have left behind.
 With a name, show that Bar by cluster, the worst first. Clusters in the same state share a row.
-Below them are its Secrets, the objects that fail, wait or are unassessed, and those that were kept.`,
+Below them are its dependencies, checks and Secrets, the objects that fail, wait or are unassessed, and those that were kept.`,
 		Example: `  # The whole fleet
   barkeep status
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,7 +68,7 @@ func views(suffix string) map[string]string {
 	stale := *s
 	stale.Stale = &fleet.Notice{Reason: fleet.ReasonHubStopped, Message: "no hub controller holds the leader Lease" + suffix}
 	stale.Bars, stale.Clusters, stale.Orphans = nil, nil, nil
-	return map[string]string{
+	all := map[string]string{
 		"fleet":        Fleet(s, Style{}) + Gaps(s),
 		"stale":        Fleet(&stale, Style{}),
 		"bar":          Bar(s, web, Style{}),
@@ -79,6 +80,8 @@ func views(suffix string) map[string]string {
 			{Name: "bbbbbbbbbb", Created: now.Add(-time.Minute), Images: web.Images, Changed: []string{"ConfigMap/settings", "image"}, InSpec: true, BlockedBecause: "it was undone" + suffix},
 		}, now),
 	}
+	maps.Copy(all, gateViews(suffix))
+	return all
 }
 
 func TestGolden(t *testing.T) {

@@ -31,6 +31,12 @@ func ProgressLine(progress *fleet.Progress) string {
 	if approval := progress.Rollout.Approval; approval != "" && progress.Reason != api.ReasonAwaitingApproval {
 		line += ". Also, " + approval
 	}
+	for _, note := range dependencyNotes(progress) {
+		line += ". Also, " + note
+	}
+	if notes := checkNotes(&progress.Rollout); len(notes) > 0 {
+		line += ". Checks: " + strings.Join(notes, "; ")
+	}
 	p.line("%s", line)
 	return p.String()
 }
@@ -46,7 +52,7 @@ func bringing(names []string, halted bool) string {
 // Progress renders a rollout stage by stage.
 func Progress(progress *fleet.Progress) string {
 	p, r := &page{}, &progress.Rollout
-	p.line("Bar %s/%s, revision %s", progress.Namespace, progress.Name, r.Revision)
+	p.line("%s", progressTitle(progress))
 	if note := rolloutNote(r); note != "" {
 		p.line("%s", note)
 	}
@@ -54,17 +60,20 @@ func Progress(progress *fleet.Progress) string {
 	for i := range r.Stages {
 		s := &r.Stages[i]
 		rows = append(rows, []string{
-			s.Name, meter(s.Ready, s.Total), count(s.Updating), count(s.AwaitingWindow), count(s.Failed), count(s.Skipped),
-			gates(s), stageState(r, s),
+			s.Name, meter(s.Ready, s.Total), count(s.Updating), count(s.AwaitingWindow), count(s.AwaitingDependency),
+			count(s.Failed), count(s.Skipped), gates(r, s), stageState(r, s),
 		})
 	}
 	if len(rows) == 0 {
 		all := &progress.Counts
 		rows = [][]string{{
-			"(all)", meter(progress.Compliant, all.Total), "", count(all.AwaitingWindow), count(all.Failed), count(all.Unknown), "", "",
+			"(all)", meter(progress.Compliant, all.Total), "", count(all.AwaitingWindow), count(all.AwaitingDependency),
+			count(all.Failed), count(all.Unknown), "", "",
 		}}
 	}
-	p.table([]string{"STAGE", "READY", "UPDATING", "AWAITING WINDOW", "FAILED", "SKIPPED", "GATES", "STATE"}, rows)
+	p.table([]string{"STAGE", "READY", "UPDATING", "AWAITING WINDOW", "AWAITING DEPENDENCY", "FAILED", "SKIPPED", "GATES", "STATE"}, rows)
+	p.dependencies(progress.Dependencies)
+	p.checks(r.Checks)
 	p.pins(progress.Pins)
 	p.gap()
 	p.line("%s", explained(progress.Reason, progress.Message))
@@ -72,6 +81,18 @@ func Progress(progress *fleet.Progress) string {
 		p.line("In all, %s", windows)
 	}
 	return p.String()
+}
+
+func progressTitle(progress *fleet.Progress) string {
+	r := &progress.Rollout
+	title := fmt.Sprintf("Bar %s/%s, revision %s", progress.Namespace, progress.Name, r.Revision)
+	if progress.Version != "" && r.Revision == r.SpecRevision && progress.Notice != fleet.Unobserved {
+		title += ", version " + progress.Version
+	}
+	if progress.Protected {
+		title += " (protected)"
+	}
+	return title
 }
 
 // rolloutNote says what a rollout's revision and stages do not, if there is anything.
@@ -136,7 +157,7 @@ func count(n int32) string {
 	return strconv.Itoa(int(n))
 }
 
-func gates(s *fleet.Stage) string {
+func gates(r *fleet.Rollout, s *fleet.Stage) string {
 	var all []string
 	if s.Approved {
 		all = append(all, "approved")
@@ -145,6 +166,9 @@ func gates(s *fleet.Stage) string {
 	}
 	if s.Soak != nil && s.Soak.Duration > 0 {
 		all = append(all, "soak "+duration.HumanDuration(s.Soak.Duration))
+	}
+	for _, check := range r.ChecksOf(s.Name) {
+		all = append(all, "check "+check.Name)
 	}
 	return strings.Join(all, ", ")
 }
@@ -156,7 +180,7 @@ func stageState(r *fleet.Rollout, s *fleet.Stage) string {
 	return string(s.State)
 }
 
-// History renders a Bar's revisions, oldest first.
+// History renders a Bar's revisions, and then what has happened to them, each oldest first.
 func History(revisions []fleet.Revision, now time.Time) string {
 	p := &page{}
 	var rows [][]string
@@ -179,10 +203,11 @@ func History(revisions []fleet.Revision, now time.Time) string {
 			notes = append(notes, "blocked because "+r.BlockedBecause)
 		}
 		rows = append(rows, []string{
-			r.Name, duration.HumanDuration(now.Sub(r.Created)), revisionImages(&r), revisionChanges(&r),
-			strings.Join(notes, ", "),
+			r.Name, r.Version, duration.HumanDuration(now.Sub(r.Created)), string(r.Outcome), revisionImages(&r), revisionChanges(&r),
+			r.Cause, strings.Join(notes, ", "),
 		})
 	}
-	p.table([]string{"REVISION", "AGE", "IMAGES", "CHANGED", "STATUS"}, rows)
+	p.table([]string{"REVISION", "VERSION", "AGE", "OUTCOME", "IMAGES", "CHANGED", "CAUSE", "STATUS"}, rows)
+	p.records(revisions)
 	return p.String()
 }

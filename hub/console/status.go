@@ -33,6 +33,8 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	p.staleness(s)
 	p.gap()
 	facts := slices.Concat([][]string{{"Bar:", b.Namespace + "/" + b.Name}}, contents(b), [][]string{
+		{"Version:", versionNote(b)},
+		{"Protected:", protectionNote(b)},
 		{"Compliance:", string(b.Compliance)},
 		{"Status:", headline(s, b)},
 		{"Windows:", windowsNote(b.Windows, b.Message)},
@@ -42,16 +44,11 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	for _, notice := range b.Notices {
 		facts = append(facts, []string{"Notice:", explained(notice.Reason, notice.Message)})
 	}
-	if held := b.HeldRemovals; held != nil {
-		line := fmt.Sprintf("removal from %s waits for `barkeep prune %s`",
-			text.NamesOf(held.Clusters, int(held.Count)), text.BarArgs(b.Namespace, b.Name))
-		if slices.ContainsFunc(b.Problems, func(p api.Problem) bool { return p.Reason == api.ReasonAwaitingReplacement }) {
-			line += ", or for a replacement to be healthy"
-		}
-		facts = append(facts, []string{"Held:", line})
+	if b.HeldRemovals != nil {
+		facts = append(facts, []string{"Held:", heldNote(b)})
 	}
 	if empty := emptyStages(b); len(empty) > 0 && !b.Deleting {
-		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (no cluster counts there, so no soak or approval: check the selectors and their order)"})
+		facts = append(facts, []string{"Empty stages:", text.Names(empty) + " (" + emptyStagesNote(b) + ": check the selectors and their order)"})
 	}
 	if len(b.IdleOverrides) > 0 {
 		facts = append(facts, []string{"Idle overrides:", text.Names(b.IdleOverrides) + " (not among this Bar's clusters: check the spelling)"})
@@ -62,6 +59,9 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	p.columns(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 
 	p.clustersOf(s, b)
+	p.dependencies(b.Dependencies)
+	p.checks(b.Rollout.Checks)
+	p.findings(b)
 	p.pins(b.Pins)
 	p.secrets(b)
 	p.objects(b)
@@ -76,6 +76,21 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		p.line("Counted but not named: %s of %d.", text.Count(b.Unlisted, "cluster"), b.Counts.Total)
 	}
 	return p.String()
+}
+
+// heldNote says what a Bar's held removals wait for.
+func heldNote(b *fleet.Bar) string {
+	line := fmt.Sprintf("removal from %s waits for `barkeep prune %s`",
+		text.NamesOf(b.HeldRemovals.Clusters, int(b.HeldRemovals.Count)), text.BarArgs(b.Namespace, b.Name))
+	for _, p := range b.Problems {
+		switch p.Reason {
+		case api.ReasonAwaitingReplacement:
+			line += ", or for a replacement to be healthy"
+		case api.ReasonAwaitingDependents:
+			line += ", or for what depends on it to leave"
+		}
+	}
+	return line
 }
 
 func (p *page) clustersOf(s *fleet.Snapshot, b *fleet.Bar) {

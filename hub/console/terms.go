@@ -64,7 +64,7 @@ func joined(notes ...string) string {
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }
 
-// termNotes says what restarts, windows and pins mean for an entry of the history.
+// termNotes says what restarts, windows, dependencies and pins mean for an entry of the history.
 func termNotes(r *fleet.Revision) (notes []string) {
 	if r.Restarting {
 		notes = append(notes, restartIs(r.Halted))
@@ -74,6 +74,9 @@ func termNotes(r *fleet.Revision) (notes []string) {
 	}
 	if r.AwaitingWindow > 0 {
 		notes = append(notes, text.Count(r.AwaitingWindow, "cluster")+" awaiting a window")
+	}
+	if r.AwaitingDependency > 0 {
+		notes = append(notes, text.Count(r.AwaitingDependency, "cluster")+" awaiting another Bar")
 	}
 	if r.Pinned > 0 {
 		notes = append(notes, text.Count(r.Pinned, "cluster")+" pinned")

@@ -14,7 +14,9 @@ import (
 const problemsPerPage = 4
 
 // standstills are the reasons for which a Bar that is not stalled still needs attention.
-var standstills = []string{api.ReasonAwaitingApproval, api.ReasonNoTargets, api.ReasonStageIdle, api.ReasonHubError}
+var standstills = []string{
+	api.ReasonAwaitingApproval, api.ReasonCheckInconclusive, api.ReasonNoTargets, api.ReasonStageIdle, api.ReasonHubError,
+}
 
 // overview is the first page.
 type overview struct {

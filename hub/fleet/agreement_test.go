@@ -3,6 +3,7 @@ package fleet
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +28,8 @@ type stage struct {
 	selection *Selection
 	works     work.Set
 	secrets   delivery.Secrets
+	siblings  delivery.Siblings
+	memory    delivery.Memory
 	plan      *delivery.Plan
 }
 
@@ -70,9 +73,14 @@ func labelled(key, value string) func(*targets.Cluster) {
 
 // reconcile plans, makes the sends and stores the status. Agents report on what is sent if they are prompt.
 func (s *stage) reconcile(prompt bool) {
+	timing := delivery.StillTiming(now)
+	if s.memory.DeselectedSince != nil {
+		timing.Calm, timing.Heard = now.Add(-2*timing.RemovalDelay), func(string) time.Time { return now }
+	}
 	s.plan = delivery.New(&delivery.Snapshot{
 		Bar: s.bar, Catalog: delivery.NewCatalog(s.bar, render.NewRevision(&s.bar.Spec, nil), ""),
-		World: s.selection.worldOf(s.bar, s.clusters), Works: s.works, Secrets: s.secrets, Timing: delivery.StillTiming(now),
+		World: s.selection.worldOf(s.bar, s.clusters), Works: s.works, Secrets: s.secrets, Timing: timing,
+		Siblings: s.siblings, Memory: s.memory,
 	})
 	var out work.Outcome
 	for name, change := range s.plan.Changes() {
@@ -160,8 +168,27 @@ var situations = map[string]situation{
 		s.pin(5, 25)
 		s.each(12, 22, labelled("size", "big"))
 	}},
-	"too many removals":     {api.ReasonDeselected, func(s *stage) { s.each(5, 35, labelled("in", "false")) }},
-	"removals from the set": {api.ReasonDeselected, func(s *stage) { s.each(5, 35, labelled(clusterv1beta2.ClusterSetLabel, "other")) }},
+	"a release that waits for a dependency": {api.ReasonAwaitingDependency, func(s *stage) {
+		s.dependOn(25, 40)
+		s.edit(`image: "nginx:2"`)
+	}},
+	"a resend that waits for a dependency": {api.ReasonAwaitingDependency, func(s *stage) {
+		s.dependOn(0, 0)
+		s.each(5, 25, labelled("size", "big"))
+	}},
+	"newcomers that wait for a dependency": {api.ReasonAwaitingDependency, func(s *stage) {
+		s.dependOn(0, 40)
+		s.each(40, 60, labelled("in", "true"))
+	}},
+	"a dependency, then a window": {api.ReasonAwaitingDependency, func(s *stage) {
+		s.dependOn(0, 0)
+		s.closeWindows()
+		s.edit(`image: "nginx:2"`)
+	}},
+	"a few kept for a dependent": {api.ReasonAwaitingDependents, func(s *stage) { s.leaveUnder(8) }},
+	"many kept for a dependent":  {api.ReasonAwaitingDependents, func(s *stage) { s.leaveUnder(20) }},
+	"too many removals":          {api.ReasonDeselected, func(s *stage) { s.each(5, 35, labelled("in", "false")) }},
+	"removals from the set":      {api.ReasonDeselected, func(s *stage) { s.each(5, 35, labelled(clusterv1beta2.ClusterSetLabel, "other")) }},
 	"replacements": {api.ReasonAwaitingReplacement, func(s *stage) {
 		s.each(5, 23, labelled("in", "false"))
 		s.each(40, 55, labelled("in", "true"))

@@ -27,6 +27,7 @@ func newBar(e *evidence, stale *Notice) Bar {
 		Inform: bar.Spec.RemediationAction == api.Inform, Suspended: bar.Spec.Suspend, Deleting: bar.DeletionTimestamp != nil,
 		Compliance: status.Compliant, Counts: ptr.Deref(status.Clusters, api.ClusterCounts{}),
 		Problems: status.Problems, HeldRemovals: status.HeldRemovals, Notices: status.Notices,
+		Version: bar.Spec.Version, Protected: status.Protected, Dependencies: newDependencies(bar),
 		DriftPolicy: cmp.Or(bar.Spec.DriftPolicy, api.DriftDeclared),
 		Order:       (&api.WorkSpec{RemediationAction: bar.Spec.RemediationAction}).Order(bar.Spec.DeletionPolicy),
 	}
@@ -54,6 +55,8 @@ func newBar(e *evidence, stale *Notice) Bar {
 	b.Rollout.Restarting = b.restarting(bar, e.works)
 	if stale != nil {
 		b.doubt(stale)
+	} else if !b.Observed {
+		b.doubtChecks()
 	}
 	return b
 }
@@ -90,7 +93,7 @@ func (r *Row) awaitHub() {
 
 // doubt withdraws all good news. A known failure is still worth showing.
 func (b *Bar) doubt(stale *Notice) {
-	b.Windows, b.Counts.AwaitingWindow, b.Counts.Pinned = "", 0, 0
+	b.Windows, b.Counts.AwaitingWindow, b.Counts.AwaitingDependency, b.Counts.Pinned = "", 0, 0, 0
 	b.Counts.Ready, b.Counts.Unknown = 0, b.Counts.Total-b.Counts.Failed
 	if b.Compliance != api.NonCompliant {
 		b.Compliance, b.Ready, b.Reason, b.Message = api.Unknown, metav1.ConditionUnknown, stale.Reason, stale.Message
@@ -104,6 +107,8 @@ func (b *Bar) doubt(stale *Notice) {
 		row.doubtObjects()
 	}
 	b.doubtSecrets()
+	b.doubtChecks()
+	b.doubtDependencies()
 	for i := range b.Rollout.Stages {
 		b.Rollout.Stages[i].Ready = 0
 	}
@@ -115,7 +120,10 @@ func newRollout(bar *api.Bar, b *Bar) Rollout {
 		Revision: status.Revision, SpecRevision: status.SpecRevision, LastGoodRevision: status.LastGoodRevision,
 		BlockedRevision: status.BlockedRevision, BlockedBecause: status.BlockedBecause,
 		Stage: status.Stage, StartedAt: status.StartedAt, WaitingUntil: status.WaitingUntil, Stages: newStages(bar, b.Rows),
-		HasSecrets: len(bar.Status.Secrets) > 0, OpenFor: status.OpenFor,
+		HasSecrets: len(bar.Status.Secrets) > 0, OpenFor: status.OpenFor, Checks: newChecks(bar),
+	}
+	if n := len(status.Records); n > 0 {
+		r.LastRecord = &status.Records[n-1]
 	}
 	phase := rollout.PhaseOf(&status.RolloutState)
 	r.Phase, r.State, r.Probation = string(phase), stateOf(phase, b, status.BlockedRevision), phase == rollout.PhaseProbation
@@ -152,10 +160,14 @@ func stateOf(phase rollout.Phase, b *Bar, blocked string) RolloutState {
 	switch {
 	case b.Reason == api.ReasonAwaitingWindow:
 		return RolloutAwaitingWindow
+	case b.Reason == api.ReasonAwaitingDependency:
+		return RolloutAwaitingDependency
 	case phase == rollout.PhaseComplete, phase == rollout.PhaseProbation:
 		return RolloutComplete
 	case b.Reason == api.ReasonSoaking:
 		return RolloutSoaking
+	case b.Reason == api.ReasonChecking, b.Reason == api.ReasonCheckInconclusive:
+		return RolloutChecking
 	case b.Reason == api.ReasonAwaitingApproval:
 		return RolloutAwaitingApproval
 	case phase == rollout.PhaseResending, b.Reason == api.ReasonHubError:
@@ -174,7 +186,8 @@ func newStages(bar *api.Bar, rows []Row) []Stage {
 	specs, _ := rollout.Stages(bar.Spec.Rollout)
 	var stages []Stage
 	for _, spec := range specs {
-		s := Stage{Soak: spec.Soak, Manual: spec.Approval == api.ApprovalManual, Approved: slices.Contains(status.ApprovedStages, spec.Name)}
+		s := Stage{Soak: spec.Soak, Approved: slices.Contains(status.ApprovedStages, spec.Name)}
+		s.Manual = spec.Approval == api.ApprovalManual || spec.Name == status.UncheckedStage || s.Approved
 		if i := slices.IndexFunc(status.Stages, func(s api.StageStatus) bool { return s.Name == spec.Name }); i >= 0 {
 			s.StageStatus = status.Stages[i]
 		} else {
@@ -212,6 +225,8 @@ func countStage(name string, rows []Row, revision string) api.StageStatus {
 			counts.Skipped++
 		case row.Reason == api.ReasonAwaitingWindow:
 			counts.AwaitingWindow++
+		case row.Reason == api.ReasonAwaitingDependency:
+			counts.AwaitingDependency++
 		case row.sent() == revision && row.Reason != api.ReasonWaiting:
 			counts.Updating++
 		}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -54,9 +53,11 @@ func (e *evidence) marks() Marks {
 	if !compared {
 		e.withdraw(marks, "", "the hub may be holding a change back from it, which you may not read enough to tell")
 	}
+	e.placeDependentWaits(marks)
+	e.placeDependencyWaits(marks)
 	for _, p := range e.unplaced(marks) {
 		if standing := standingOf(p.Reason); !surveyable && standing != delivery.Target && standing != delivery.WithoutAddon {
-			e.withdraw(marks, lastNamed(e.bar, p.Reason), fmt.Sprintf("it may be among the unnamed clusters with %s", p.Reason))
+			e.withdraw(marks, lastNamed(e.bar, p.Reason), amongUnnamed(p.Reason))
 		}
 	}
 	return marks

@@ -18,6 +18,12 @@ import (
 type Revision struct {
 	Name    string    `json:"name"`
 	Created time.Time `json:"created"`
+	// Version is its spec.version, and Cause the Bar's annotation kubernetes.io/change-cause at the time.
+	Version string  `json:"version,omitempty"`
+	Cause   string  `json:"cause,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Records are the requests and failures that the Bar's status still has of it, oldest first.
+	Records []Record `json:"records,omitempty"`
 	// Images is empty if the stored revision cannot be read.
 	Images []string `json:"images,omitempty"`
 	// NewImages are those of Images that the entry before did not have.
@@ -38,6 +44,8 @@ type Revision struct {
 	// AwaitingWindow counts the clusters that wait for a window to get it, and Pinned those that a pin holds.
 	AwaitingWindow int32 `json:"awaitingWindow,omitempty"`
 	Pinned         int32 `json:"pinned,omitempty"`
+	// AwaitingDependency counts those that wait for another Bar.
+	AwaitingDependency int32 `json:"awaitingDependency,omitempty"`
 	// Halted is true if its rollout, or a resend of it, is halted.
 	Halted bool `json:"halted,omitempty"`
 	// RolledOut is true if it has been rolled out in full and was healthy.
@@ -59,17 +67,20 @@ func Revisions(bar *api.Bar, history revision.History) []Revision {
 			r.NewValues, r.Halted = newValues(bar, nil), rollout.PhaseOf(&state.RolloutState) == rollout.PhaseHalted
 			r.Restarting, r.Open = resendIsRestart(bar), state.OpenFor == r.Name
 			r.AwaitingWindow, r.Pinned = countsOf(bar).AwaitingWindow, countsOf(bar).Pinned
+			r.AwaitingDependency = countsOf(bar).AwaitingDependency
 		}
 		if r.Name == state.BlockedRevision {
 			r.BlockedBecause = state.BlockedBecause
 		}
+		r.Cause, r.Records = entry.Cause(), recordsOf(&state.RolloutState, r.Name)
+		r.Outcome = outcomeOf(r, &state.RolloutState)
 		content, err := entry.Decode()
 		if err != nil {
 			before = nil
 			continue
 		}
 		after, workloads := partsOf(content, bar.Namespace)
-		r.Images = withImagesOf(Images(content.Image, content.Template), workloads)
+		r.Version, r.Images = content.Version, withImagesOf(Images(content.Image, content.Template), workloads)
 		if before != nil {
 			r.Changed = slices.DeleteFunc(sets.List(sets.KeySet(before).Union(sets.KeySet(after))), func(part string) bool {
 				return before[part] == after[part]

@@ -30,12 +30,17 @@ type Progress struct {
 	Verdict   Verdict `json:"verdict"`
 	Notice    `json:",inline"`
 	Counts    api.ClusterCounts `json:"counts"`
+	// Version is the spec's, and Protected is the Bar's.
+	Version   string `json:"version,omitempty"`
+	Protected bool   `json:"protected,omitempty"`
 	// Compliant is how many clusters are known to be healthy on the rollout's revision.
 	Compliant int32   `json:"compliant"`
 	Rollout   Rollout `json:"rollout"`
 	// Windows sums up the clusters that wait for a window, and Pins are the Bar's.
 	Windows string `json:"windows,omitempty"`
 	Pins    []Pin  `json:"pins,omitempty"`
+	// Dependencies are the Bar's.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// Notices are those of the Bar's status.
 	Notices []api.Notice `json:"notices,omitempty"`
 	Secrets []Secret     `json:"secrets,omitempty"`
@@ -48,6 +53,7 @@ func (s *Snapshot) Progress(b *Bar) *Progress {
 	p := &Progress{Namespace: b.Namespace, Name: b.Name, Verdict: Waiting, Notice: Notice{b.Reason, b.Message}, Counts: b.Counts, Rollout: b.Rollout}
 	p.Notices, p.Secrets, p.Awaited = b.Notices, b.Secrets, b.awaitedSecrets()
 	p.Windows, p.Pins, p.Compliant = b.Windows, b.Pins, b.compliant()
+	p.Version, p.Protected, p.Dependencies = b.Version, b.Protected, b.Dependencies
 	broken := slices.IndexFunc(b.Problems, func(p api.Problem) bool {
 		meaning := reasons.Of(p.Reason)
 		return meaning.Compliance == api.NonCompliant && meaning.Rollout != reasons.FailsAtDeadline && !p.Retrying
@@ -87,6 +93,7 @@ func (b *Bar) compliant() int32 {
 		_, pinned := b.heldByPins()
 		return max(0, counts.Ready-pinned)
 	}
+	held := counts.AwaitingWindow + counts.AwaitingDependency + counts.Pinned
 	// Counts.Ready includes clusters on an earlier revision, so assume that all of those are in it.
-	return max(0, counts.Ready-(counts.Total-counts.Updated)-min(b.withheld, counts.AwaitingWindow+counts.Pinned))
+	return max(0, counts.Ready-(counts.Total-counts.Updated)-min(b.withheld, held))
 }

@@ -83,6 +83,9 @@ func newRow(bar *api.Bar, c *targets.Cluster, w *api.BarWork, mark Notice) Row {
 	}
 	row.SentAt, row.Repairs, row.LastRepair = work.SentAt(w), w.Status.Repairs, w.Status.LastRepair
 	row.Level = w.Spec.Level
+	if c.Connected && !slot.Held() {
+		row.Checks = checksOn(bar, w)
+	}
 	if report := summary.Report(w); report != nil && c.Connected {
 		row.Pods, row.Differences, row.Additions = report.Pods, report.Differences, report.Additions
 		row.Step, row.Objects, row.ObjectCount = report.Step, report.Objects, report.ObjectCount

@@ -78,6 +78,8 @@ type Bar struct {
 	Namespace string    `json:"namespace"`
 	Name      string    `json:"name"`
 	Created   time.Time `json:"created"`
+	// Version is the spec's.
+	Version string `json:"version,omitempty"`
 	// WorkloadKind is empty for a Bar with no workload of its own.
 	WorkloadKind api.WorkloadKind `json:"workloadKind"`
 	// Images are those that the spec asks for, before overrides: its own workload's, and then those of Workloads.
@@ -93,6 +95,8 @@ type Bar struct {
 	Inform    bool `json:"inform,omitempty"`
 	Suspended bool `json:"suspended,omitempty"`
 	Deleting  bool `json:"deleting,omitempty"`
+	// Protected is true while the API server keeps its gates for approvers.
+	Protected bool `json:"protected,omitempty"`
 	// DriftPolicy says whether what others add to its objects stands.
 	DriftPolicy api.DriftPolicy `json:"driftPolicy,omitempty"`
 	// Order is what a cluster is told when the Bar is removed from it.
@@ -118,6 +122,9 @@ type Bar struct {
 	Windows string `json:"windows,omitempty"`
 	// Pins are those that have not ended, in cluster order.
 	Pins []Pin `json:"pins,omitempty"`
+
+	// Dependencies are in the order of the spec.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
 
 	// Secrets are those that travel with it or that it lists, in name order.
 	Secrets []Secret `json:"secrets,omitempty"`
@@ -168,6 +175,10 @@ type Rollout struct {
 	WaitingUntil *metav1.Time `json:"waitingUntil,omitempty"`
 	// Stages is empty for a Bar without spec.rollout.
 	Stages []Stage `json:"stages,omitempty"`
+	// Checks are those of all stages, each by the cluster that is furthest from passing it.
+	Checks []api.CheckStatus `json:"checks,omitempty"`
+	// LastRecord is the latest request or failure.
+	LastRecord *api.Record `json:"lastRecord,omitempty"`
 }
 
 // RolloutState is how far a rollout is.
@@ -175,14 +186,16 @@ type RolloutState string
 
 // The rollout states.
 const (
-	RolloutComplete         RolloutState = "Complete"
-	RolloutProgressing      RolloutState = "Progressing"
-	RolloutSoaking          RolloutState = "Soaking"
-	RolloutAwaitingApproval RolloutState = "AwaitingApproval"
-	RolloutAwaitingWindow   RolloutState = "AwaitingWindow"
-	RolloutRollingBack      RolloutState = "RollingBack"
-	RolloutRolledBack       RolloutState = "RolledBack"
-	RolloutHalted           RolloutState = "Halted"
+	RolloutComplete           RolloutState = "Complete"
+	RolloutProgressing        RolloutState = "Progressing"
+	RolloutSoaking            RolloutState = "Soaking"
+	RolloutChecking           RolloutState = "Checking"
+	RolloutAwaitingDependency RolloutState = "AwaitingDependency"
+	RolloutAwaitingApproval   RolloutState = "AwaitingApproval"
+	RolloutAwaitingWindow     RolloutState = "AwaitingWindow"
+	RolloutRollingBack        RolloutState = "RollingBack"
+	RolloutRolledBack         RolloutState = "RolledBack"
+	RolloutHalted             RolloutState = "Halted"
 )
 
 // Stage is one stage of a Bar. Its counts are the hub's during a rollout, and otherwise those of the rows.
@@ -191,7 +204,8 @@ type Stage struct {
 	// State is empty when no rollout is under way.
 	State StageState       `json:"state,omitempty"`
 	Soak  *metav1.Duration `json:"soak,omitempty"`
-	// Manual is true if the stage needs approval, and Approved if this rollout has it.
+	// Manual is true if the stage needs approval, and Approved if this rollout has it. A protected Bar's
+	// stage also needs one in place of a soak or checks that have no cluster to run on.
 	Manual   bool `json:"manual,omitempty"`
 	Approved bool `json:"approved,omitempty"`
 }
@@ -234,6 +248,8 @@ type Row struct {
 	Level api.GrantLevel `json:"level,omitempty"`
 	// Secrets are those that the cluster has been sent or should have.
 	Secrets []SecretCopy `json:"secrets,omitempty"`
+	// Checks are those that the cluster has begun for the latest change, while it is heard from.
+	Checks []Check `json:"checks,omitempty"`
 
 	// The rest is set only while the agent's report holds. Step is the step that later ones wait for.
 	Step *int32 `json:"step,omitempty"`

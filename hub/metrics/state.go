@@ -35,6 +35,7 @@ var (
 	barFailed     = ofBar("clusters_failed", "Clusters on which the Bar is non-compliant.")
 	barUnknown    = ofBar("clusters_unknown", "Clusters of the Bar that are not heard from.")
 	barAwaiting   = ofBar("clusters_awaiting_window", "Clusters with a change that waits for a window.")
+	barDependent  = ofBar("clusters_awaiting_dependency", "Clusters with a change that waits for another Bar.")
 	barPinned     = ofBar("clusters_pinned", "Clusters that are heard from, not failing, and held by a pin.")
 	barSecretHeld = ofBar("clusters_secret_held", "Clusters that lag for a Secret only because of a window or a pin.")
 	barLagging    = ofBar("clusters_secret_lagging", "Clusters that lack the current value of one of the Bar's Secrets.")
@@ -57,6 +58,7 @@ var (
 	rolloutStates = []fleet.RolloutState{
 		fleet.RolloutComplete, fleet.RolloutProgressing, fleet.RolloutSoaking, fleet.RolloutAwaitingWindow,
 		fleet.RolloutAwaitingApproval, fleet.RolloutRollingBack, fleet.RolloutRolledBack, fleet.RolloutHalted,
+		fleet.RolloutChecking, fleet.RolloutAwaitingDependency,
 	}
 )
 
@@ -73,7 +75,7 @@ func (c *collector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		barCompliance, barOverall, barReady, barStalled, barClusters, barUpdated, barHealthy, barFailed, barUnknown,
 		barProblem, barNotice, barRollout, barResend, barRepairs, bars, orphans, clusterConnected, clusterAgent,
-		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned,
+		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned, barDependent, checkOutcome, checkValue,
 	} {
 		out <- desc
 	}
@@ -128,7 +130,9 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barLagging, b.SecretLaggards())
 	set(barSecretHeld, b.SecretsHeld())
 	set(barAwaiting, b.Counts.AwaitingWindow)
+	set(barDependent, b.Counts.AwaitingDependency)
 	set(barPinned, b.Counts.Pinned)
+	collectChecks(out, b)
 	var kept int64
 	for i := range b.Rows {
 		kept += int64(b.Rows[i].KeptCount)

@@ -34,9 +34,9 @@ func TestOnlyACompliantRowPasses(t *testing.T) {
 	g.Expect(outcomeOf(&fleet.Row{Compliance: api.Pending, Reason: api.ReasonRemoving})).To(Equal(Skip))
 }
 
-func TestAWindowOrAPinWarnsAndSaysWhy(t *testing.T) {
+func TestAWindowADependencyOrAPinWarnsAndSaysWhy(t *testing.T) {
 	g := NewWithT(t)
-	for _, reason := range []string{api.ReasonAwaitingWindow, api.ReasonPinned} {
+	for _, reason := range []string{api.ReasonAwaitingWindow, api.ReasonAwaitingDependency, api.ReasonPinned} {
 		result := newResult(api.Source{}, &fleet.Row{Counted: true, Compliance: api.Pending, Reason: reason, Message: "until May"})
 		g.Expect(result).To(And(HaveField("Result", Warn), HaveField("Severity", Low), HaveField("Message", pendingMessage)))
 		g.Expect(result.Properties).To(And(HaveKeyWithValue("reason", reason), HaveKeyWithValue("detail", "until May")))

@@ -3,7 +3,9 @@ package preview
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
@@ -93,6 +95,15 @@ func merge(live, manifest *unstructured.Unstructured) (*unstructured.Unstructure
 	err = merged.UnmarshalJSON(data)
 	merged.SetResourceVersion(live.GetResourceVersion())
 	return merged, err
+}
+
+// explainProtection rewords the refusal of a dry run by the policy that protects a namespace. Other errors stay as they are.
+func explainProtection(err error) error {
+	policy, why, denied := strings.Cut(err.Error(), " denied request: ")
+	if !denied || !apierrors.IsForbidden(err) || !strings.Contains(policy, "'"+api.ProtectionPolicy+"'") {
+		return err
+	}
+	return fmt.Errorf("the hub would refuse this from you, so it cannot be previewed: %s", why)
 }
 
 // refused returns the resource that a Forbidden error is about, if it says.

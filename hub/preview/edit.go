@@ -39,6 +39,7 @@ type edit struct {
 	// earlierWorld, the one of the Bar as it is now, stands in for works if the user may not read those.
 	works        []api.BarWork
 	earlierWorld *targets.World
+	kin          kin
 	// budget is zero if it was not read.
 	budget budget
 	// heirs returns the namespace's other Bars that will hold an object. It may be nil.
@@ -63,7 +64,10 @@ func (e *edit) preview() (Bar, error) {
 	held := e.held()
 	plan := e.plan(e.after, e.revision, e.world, held)
 	if plan.Stall.Reason != "" {
-		return Bar{}, fmt.Errorf("the hub would stall: %s", plan.Stall.Message)
+		return Bar{}, stallError(plan)
+	}
+	if err := e.weighDependencies(&out); err != nil {
+		return Bar{}, err
 	}
 	if state := &plan.Rollout.RolloutState; rollout.Blocked(state) {
 		out.notef("revision %s is blocked, and is not sent until `barkeep rollout retry %s`",
@@ -83,10 +87,15 @@ func (e *edit) preview() (Bar, error) {
 	}
 	e.noteSecrets(&out, &g.cargo)
 	e.notePolicies(&out)
+	e.noteKin(&out)
 	if e.cluster != "" {
 		e.focus(&out, g, plan)
 	}
 	return out, nil
+}
+
+func stallError(plan *delivery.Plan) error {
+	return fmt.Errorf("the hub would stall: %s", plan.Stall.Message)
 }
 
 // notePolicies says how a suspension, an audit or an adoption qualifies the preview.
@@ -149,10 +158,14 @@ func (e *edit) plan(bar *api.Bar, spec *render.Revision, world *targets.World, w
 		work.Condense(&shallow)
 		condensed[name] = &shallow
 	}
+	var siblings delivery.Siblings
+	if bar == e.after && (e.kin.placed || world == nil) {
+		siblings = e.kin.dependencies
+	}
 	return delivery.New(&delivery.Snapshot{
 		Bar: bar, Catalog: wholeCatalog(bar, spec), History: e.history,
 		World: cmp.Or(world, &targets.World{}), Works: condensed, Timing: delivery.StillTiming(e.now),
-		StorageBudget: e.budget.enforced(),
+		StorageBudget: e.budget.enforced(), Siblings: siblings,
 	})
 }
 
@@ -162,7 +175,7 @@ func settings(s *api.BarSpec) any {
 		ClusterSelector: s.ClusterSelector, PlacementRef: s.PlacementRef, Rollout: s.Rollout, Suspend: s.Suspend, MaxRemovals: s.MaxRemovals,
 		RemediationAction: s.RemediationAction, ConflictPolicy: s.ConflictPolicy, DeletionPolicy: s.DeletionPolicy, UninstallPolicy: s.UninstallPolicy,
 		DriftPolicy: s.DriftPolicy, HealthChecks: s.HealthChecks, Secrets: s.Secrets,
-		Variables: s.Variables, Windows: s.Windows, Freezes: s.Freezes,
+		Variables: s.Variables, Windows: s.Windows, Freezes: s.Freezes, Version: s.Version, DependsOn: s.DependsOn,
 	})
 }
 

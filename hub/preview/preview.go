@@ -22,6 +22,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
+	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/hub/world"
 	"github.com/barkeep-dev/barkeep/internal/canonical"
 	"github.com/barkeep-dev/barkeep/internal/features"
@@ -59,6 +60,8 @@ type previewer struct {
 	notices sets.Set[string]
 	budget  func() budget
 	cluster string
+	// works are those of the dependencies that have been read.
+	works map[api.Source]work.Set
 }
 
 // Preview returns what applying the objects would do. Each must name its namespace.
@@ -70,6 +73,7 @@ func Preview(ctx context.Context, c client.Client, objects []input.Object) (*Rep
 // that would not change.
 func ForCluster(ctx context.Context, c client.Client, objects []input.Object, cluster string) (*Report, error) {
 	p := &previewer{client: c, cluster: cluster, report: &Report{Bars: []Bar{}}, notices: sets.New[string]()}
+	p.works = map[api.Source]work.Set{}
 	p.budget = sync.OnceValue(func() budget { return readBudget(ctx, c) })
 	byNamespace := map[string][]input.Object{}
 	var others []string
@@ -134,6 +138,7 @@ func (p *previewer) namespace(ctx context.Context, name string, objects []input.
 		if e.same && !asked && !e.mayUseEdited() {
 			continue
 		}
+		e.kin = after.kinOf(e.after)
 		if err := p.bar(ctx, e, asked); err != nil {
 			return fmt.Errorf("in Bar %s/%s: %w", name, barName, err)
 		}
@@ -161,7 +166,7 @@ func (p *previewer) apply(ctx context.Context, before namespace, objects []input
 			command := api.GrantCommand(obj.GetNamespace(), "", api.LevelNone)
 			return after, nil, obj.Errorf("%w: an administrator makes it with `%s`", err, command)
 		} else if err != nil {
-			return after, nil, obj.Errorf("%w", err)
+			return after, nil, obj.Errorf("%w", explainProtection(err))
 		}
 	}
 	return after, secrets, nil
@@ -206,10 +211,16 @@ func (p *previewer) bar(ctx context.Context, e *edit, asked bool) error {
 		if e.works, err = readWorks(ctx, p.client, e.after); p.tolerate(err, noWorks) != nil {
 			return err
 		}
-		if err != nil && e.before != nil {
-			if e.earlierWorld, err = world.Read(ctx, p.client, e.before); err != nil {
-				return err
-			}
+		switch {
+		case err == nil:
+			err = p.place(ctx, &e.kin)
+		case e.before != nil:
+			e.earlierWorld, err = world.Read(ctx, p.client, e.before)
+		default:
+			err = nil
+		}
+		if err != nil {
+			return err
 		}
 	}
 	e.revision = render.RevisionFor(&e.after.Spec, e.configMaps, e.known) // History and works may know it too.

@@ -41,7 +41,7 @@ type Bar struct {
 	Groups      []Group            `json:"groups,omitempty"`
 	// Values are the variables to which the edit gives other values.
 	Values []ValueChange `json:"values,omitempty"`
-	// Schedule says when the clusters would be updated, if the Bar has windows, freezes or pins.
+	// Schedule says when the clusters would be updated, if the Bar has windows, freezes or pins, or some would wait for a dependency.
 	Schedule []Timing `json:"schedule,omitempty"`
 	// Cluster is set if the preview is for one.
 	Cluster *Cluster `json:"cluster,omitempty"`

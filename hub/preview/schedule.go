@@ -31,7 +31,7 @@ const (
 	Now         When = "Now"
 	InWindow    When = "InWindow"
 	AfterFreeze When = "AfterFreeze"
-	// Held waits for something else, such as the end of a suspension.
+	// Held waits for something else, such as a dependency or the end of a suspension.
 	Held   When = "Held"
 	Pinned When = "Pinned"
 	// Never has a time zone that is unknown.
@@ -40,16 +40,16 @@ const (
 
 var whenOrder = []When{Now, InWindow, AfterFreeze, Held, Pinned, Never}
 
-// schedule adds when each cluster would get its change, if the Bar has windows, freezes or pins.
+// schedule adds when each cluster would get its change, if the Bar has windows, freezes or pins, or waits for another.
 func (e *edit) schedule(out *Bar, plan *delivery.Plan) {
-	if !window.Any(&e.after.Spec) && len(e.pins()) == 0 {
+	if !window.Any(&e.after.Spec) && len(e.pins()) == 0 && !slices.ContainsFunc(plan.Slots, awaitsDependency) {
 		return
 	}
 	calendar, sent := window.New(&e.after.Spec, e.now), changed(out.Groups)
 	restarting := changed(slices.DeleteFunc(slices.Clone(out.Groups), func(g Group) bool { return !g.RestartsPods }))
 	for i := range plan.Slots {
 		s := &plan.Slots[i]
-		if _, changes := slices.BinarySearch(sent, s.Name); !changes {
+		if _, changes := slices.BinarySearch(sent, s.Name); !changes && !awaitsDependency(*s) {
 			continue
 		}
 		_, restarts := slices.BinarySearch(restarting, s.Name)
@@ -117,10 +117,14 @@ func (e *edit) pins() []pins.Pin {
 }
 
 func (e *edit) atOnce() Timing {
+	t := Timing{When: Now, Message: "now"}
 	if e.after.Spec.Rollout != nil {
-		return Timing{When: Now, Message: "now, as the stages allow"}
+		t.Message += ", as the stages allow"
 	}
-	return Timing{When: Now, Message: "now"}
+	if e.mayWaitUnseen() {
+		t.Message += ", unless it waits for a dependency"
+	}
+	return t
 }
 
 func (e *edit) opening(state window.State) Timing {

@@ -16,7 +16,8 @@ data:
       return {status = "Progressing", message = "the hub has not reported on the latest edit yet"}
     end
 
-    local waits = {AwaitingApproval = true, AwaitingWindow = true, Suspended = true, StageIdle = true}
+    -- These have no deadline. Checking and CheckInconclusive end by themselves, so they are Progressing.
+    local waits = {AwaitingApproval = true, AwaitingWindow = true, AwaitingDependency = true, Suspended = true, StageIdle = true}
     local health = "Progressing"
     if conditions.Stalled ~= nil or ready.reason == "ClustersFailing" or ready.reason == "RollingBack" then
       health = "Degraded"

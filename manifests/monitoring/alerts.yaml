@@ -53,12 +53,28 @@ spec:
       annotations:
         summary: 'The rollout of Bar {{ $labels.bar_namespace }}/{{ $labels.bar }} waits for approval.'
         description: 'Run: barkeep rollout approve {{ $labels.bar }} --namespace {{ $labels.bar_namespace }}'
+    - alert: BarkeepCheckInconclusive
+      expr: count by (namespace, bar_namespace, bar) (barkeep_bar_ready{reason="CheckInconclusive"}) > 0
+      for: 3m
+      labels: {severity: warning}
+      annotations:
+        summary: 'A check of Bar {{ $labels.bar_namespace }}/{{ $labels.bar }} has no data, and the rollout halts if that lasts.'
+        description: 'Run: barkeep status {{ $labels.bar }} --namespace {{ $labels.bar_namespace }}'
+    - alert: BarkeepDependencyWaiting
+      expr: |-
+        max by (namespace, bar_namespace, bar) (barkeep_bar_clusters_awaiting_dependency) > 0
+        unless on (bar_namespace, bar) changes(barkeep_bar_clusters_awaiting_dependency[15m]) > 0
+      for: 4h
+      labels: {severity: info}
+      annotations:
+        summary: 'Bar {{ $labels.bar_namespace }}/{{ $labels.bar }} waits for another Bar on {{ $value }} of its clusters.'
+        description: 'Run: barkeep status {{ $labels.bar }} --namespace {{ $labels.bar_namespace }}'
     - alert: BarkeepSecretLagging
       expr: |-
         max by (namespace, bar_namespace, bar) (
           barkeep_bar_clusters_secret_lagging - barkeep_bar_clusters_secret_held or barkeep_bar_clusters_secret_lagging
         ) > 0
-        unless on (bar_namespace, bar) barkeep_bar_rollout_state{state="Soaking"} == 1
+        unless on (bar_namespace, bar) barkeep_bar_rollout_state{state=~"Soaking|Checking"} == 1
         unless on (bar_namespace, bar) barkeep_bar_rollout_state{state="AwaitingWindow"} == 1
       for: 1h
       labels: {severity: warning}

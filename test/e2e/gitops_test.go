@@ -76,6 +76,15 @@ func TestArgoCDTakesNoOldOrUnheardStatusForHealthy(t *testing.T) {
 	e.Expect(e.argoHealth(bar)).To(Equal("Progressing"))
 	bar.Status = summary.Status(bar, &summary.Input{Rows: []summary.Row{{Compliance: api.Unknown, Reason: api.ReasonAgentSilent}}})
 	e.Expect(e.argoHealth(bar)).To(Equal("Unknown"))
+
+	for reason, want := range map[string]string{
+		api.ReasonAwaitingDependency: "Suspended", api.ReasonChecking: "Progressing", api.ReasonCheckInconclusive: "Progressing",
+	} {
+		bar.Status = summary.Status(bar, &summary.Input{Rows: []summary.Row{{Compliance: api.Compliant}}, Wait: summary.Cause{Reason: reason}})
+		e.Expect(e.argoHealth(bar)).To(Equal(want), reason)
+	}
+	bar.Status = summary.Status(bar, &summary.Input{Stall: summary.Cause{Reason: api.ReasonDependencyCycle}})
+	e.Expect(e.argoHealth(bar)).To(Equal("Degraded"))
 }
 
 func TestKustomizeRewritesEveryNameAndImageInABar(t *testing.T) {

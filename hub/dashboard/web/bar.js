@@ -1,6 +1,7 @@
 // A Bar's page.
 
 import {h} from './dom.js';
+import {checkCard, dependencyCard, findings} from './gates.js';
 import {logPanel} from './log.js';
 import {objectCards} from './objects.js';
 import {revisionCard} from './revisions.js';
@@ -15,7 +16,10 @@ const logLink = ({cluster}) => here({cluster, container: '', previous: ''});
 export function barPage(view, namespace, name) {
   const {bar, problems} = view;
   if (!bar) return notFound(`No Bar ${namespace}/${name}`, 'It does not exist, or is not among those that this dashboard can read.');
-  const tags = [...contents(bar), bar.inform && 'Inform', bar.driftPolicy === 'Exact' && 'Exact drift policy', bar.suspended && 'Suspended', bar.deleting && 'Deleting'].filter(Boolean);
+  const tags = [
+    ...contents(bar), bar.version && `version ${bar.version}`, bar.protected && 'Protected',
+    bar.inform && 'Inform', bar.driftPolicy === 'Exact' && 'Exact drift policy', bar.suspended && 'Suspended', bar.deleting && 'Deleting',
+  ].filter(Boolean);
   return h('div.stack',
     h('div.title',
       h('h1', h('span', barName(namespace, name)), pill(bar.compliance)),
@@ -26,7 +30,9 @@ export function barPage(view, namespace, name) {
     parameter('cluster') && chosenCard(view, parameter('cluster')),
     view.chosen && objectCards(view, {on: view.chosen.cluster}),
     h('div.tiles', tiles(bar)),
-    bar.rollout.stages && card('Stages', null, h('ol.stages', bar.rollout.stages.map(stage))),
+    bar.rollout.stages && card('Stages', null, h('ol.stages', bar.rollout.stages.map(each => stage(each, bar.rollout)))),
+    checkCard(bar, logLink),
+    dependencyCard(bar),
     problems.length > 0 && card('Problems', null, problemList(problems, {named: false, limit: 4})),
     view.pins.total > 0 && pinCard(view.pins),
     !view.chosen && objectCards(view, {}),
@@ -47,15 +53,17 @@ function chosenCard({bar, chosen}, cluster) {
   return h('div', {id: 'chosen'}, card(['On ', h('a', {href: clusterLink(cluster)}, cluster)], h('a.chip', {href: logLink({})}, 'Close'),
     chosen ? h(`div.verdict.${chosen.compliance}`,
       mark(chosen.compliance),
-      h('div.grow', h('strong', chosen.reason), h('p', messageOf(chosen)), copies(chosen), differences(chosen), additions(chosen)),
+      h('div.grow', h('strong', chosen.reason), h('p', messageOf(chosen)), findings(chosen), copies(chosen), differences(chosen), additions(chosen)),
       h('dl', facts.map(([term, value]) => h('div', h('dt', term), h('dd', value)))))
       : empty('No state is known for the Bar on this cluster.'),
     logPanel('Pod log', cluster, bar)));
 }
 
+const tallies = counts => Object.entries(counts).filter(([, n]) => n).map(([what, n]) => ` · ${number(n)} ${what}`);
+
 function tiles({counts, rollout}) {
   const {state, stage: current, waitingUntil, revision, lastGoodRevision, blockedRevision, resend, newValues, probation, restarting, openFor} = rollout;
-  const held = [counts.awaitingWindow && ` · ${number(counts.awaitingWindow)} awaiting a window`, counts.pinned && ` · ${number(counts.pinned)} pinned`];
+  const held = tallies({'awaiting a window': counts.awaitingWindow, 'awaiting a dependency': counts.awaitingDependency, pinned: counts.pinned});
   const wait = waitingUntil && [state === 'Soaking' ? ' · soak ends ' : ' · deadline ', until(waitingUntil)];
   return [
     tile('Clusters ready', ratio(counts.ready, counts.total), countsMeter(counts), h('p.muted', `${number(counts.failed)} failed · ${number(counts.unknown)} unknown`, held)),
@@ -71,11 +79,13 @@ function tiles({counts, rollout}) {
   ];
 }
 
-function stage({name, state, total, ready, updating, awaitingWindow = 0, failed, skipped, soak, manual, approved}) {
-  const rest = Object.entries({updating, 'awaiting a window': awaitingWindow, failed, skipped}).filter(([, n]) => n).map(([what, n]) => ` · ${number(n)} ${what}`);
+function stage({name, state, total, ready, updating, awaitingWindow = 0, awaitingDependency = 0, failed, skipped, soak, manual, approved}, {checks = []}) {
+  const rest = tallies({updating, 'awaiting a window': awaitingWindow, 'awaiting a dependency': awaitingDependency, failed, skipped});
+  const checked = checks.filter(check => check.stage === name).length;
   return h('li', {'aria-current': state === 'Current' && 'step'},
-    h('p.chips', h('strong.grow', name), soak && h('span.tag', `soak ${soak}`), manual && h('span.tag', approved ? 'approved' : 'needs approval'), state && h('span.tag.state', state)),
-    meter({Compliant: ready, Pending: updating + awaitingWindow, NonCompliant: failed, Unknown: skipped}, total),
+    h('p.chips', h('strong.grow', name), soak && h('span.tag', `soak ${soak}`), checked > 0 && h('span.tag', count(checked, 'check')),
+      manual && h('span.tag', approved ? 'approved' : 'needs approval'), state && h('span.tag.state', state)),
+    meter({Compliant: ready, Pending: updating + awaitingWindow + awaitingDependency, NonCompliant: failed, Unknown: skipped}, total),
     h('p.muted', `${number(ready)} of ${number(total)} ready`, rest));
 }
 

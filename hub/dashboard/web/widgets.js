@@ -57,9 +57,9 @@ export function meter(shares, total) {
     sizes.map(([state, width]) => h(`rect.${state}`, {x: (x += width) - width, width, height: 1})));
 }
 
-// A cluster that waits for a window or is pinned may be ready, but is not drawn as current.
-export function countsMeter({total, ready, failed, unknown, awaitingWindow = 0, pinned = 0}) {
-  const current = Math.max(0, ready - awaitingWindow - pinned);
+// A cluster that waits for a window or another Bar, or is pinned, may be ready, but is not drawn as current.
+export function countsMeter({total, ready, failed, unknown, awaitingWindow = 0, awaitingDependency = 0, pinned = 0}) {
+  const current = Math.max(0, ready - awaitingWindow - awaitingDependency - pinned);
   return meter({Compliant: current, NonCompliant: failed, Unknown: unknown, Pending: total - current - failed - unknown}, total);
 }
 
