@@ -185,20 +185,22 @@ func TestAStageSaysWhichGateItIsAt(t *testing.T) {
 func TestHistoryHasEachRevisionsOutcomeAndWhoAsked(t *testing.T) {
 	g, bar := NewWithT(t), &api.Bar{}
 	var history revision.History
-	for i := range 7 {
+	r := make([]string, 7)
+	for i := range r {
 		content := render.NewRevision(&api.BarSpec{Image: "nginx:1", Version: fmt.Sprint("v", i)}, nil)
+		r[i] = content.Hash()
 		notes := map[string]string{api.AnnotationChangeCause: fmt.Sprint("cause ", i)}
 		history = append(history, revision.Entry{ControllerRevision: appsv1.ControllerRevision{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("bar.web.r", i), Annotations: notes}, Data: runtime.RawExtension{Raw: content.Encode()},
+			ObjectMeta: metav1.ObjectMeta{Name: "bar.web." + r[i], Annotations: notes}, Data: runtime.RawExtension{Raw: content.Encode()},
 		}})
 	}
 	history[0].Annotations[api.AnnotationRolledOut], history[4].Annotations[api.AnnotationRolledOut] = "1", "2"
 	bar.Status.Rollout.RolloutState = api.RolloutState{
-		Revision: "r6", SpecRevision: "r6", LastGoodRevision: "r4", BlockedRevision: "r5", BlockedBecause: undoneBecause,
+		Revision: r[6], SpecRevision: r[6], LastGoodRevision: r[4], BlockedRevision: r[5], BlockedBecause: undoneBecause,
 		Records: []api.Record{
-			{Action: api.ActionFail, Revision: "r0", Resend: 1}, {Action: api.ActionFail, Revision: "r1", Detail: "it crashed"},
-			{Action: api.ActionUndo, Revision: "r2", Detail: "r0", By: "eve"},
-			{Action: api.ActionFail, Revision: "r3"}, {Action: api.ActionRetry, Revision: "r3", By: "ann", Verified: true},
+			{Action: api.ActionFail, Revision: r[0], Resend: 1}, {Action: api.ActionFail, Revision: r[1], Detail: "it crashed"},
+			{Action: api.ActionUndo, Revision: r[2], Detail: r[0], By: "eve"},
+			{Action: api.ActionFail, Revision: r[3]}, {Action: api.ActionRetry, Revision: r[3], By: "ann", Verified: true},
 		},
 	}
 	all := Revisions(bar, history)
@@ -207,6 +209,6 @@ func TestHistoryHasEachRevisionsOutcomeAndWhoAsked(t *testing.T) {
 	} {
 		g.Expect(all[i]).To(And(HaveField("Outcome", want), HaveField("Version", fmt.Sprint("v", i)), HaveField("Cause", fmt.Sprint("cause ", i))))
 	}
-	g.Expect(all[2].Records).To(HaveExactElements(HaveField("Description", "undone to r0 by eve (unverified)")))
+	g.Expect(all[2].Records).To(HaveExactElements(HaveField("Description", "undone to "+r[0]+" by eve (unverified)")))
 	g.Expect(all[3].Records[1].Description).To(Equal("retried by ann"))
 }
