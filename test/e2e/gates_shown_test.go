@@ -25,9 +25,17 @@ rollout:
 	shownChain = "schema at version 7, which waits for postgres, which does not exist"
 )
 
+// previewingEditor returns the flag to act as an editor of Bars who may also list ConfigMaps, as `barkeep diff` needs.
+func (e *env) previewingEditor() string {
+	e.t.Helper()
+	e.mustKubectl(hub, "create", "role", "configs", "--verb=list", "--resource=configmaps", "--namespace", e.ns)
+	e.mustKubectl(hub, "create", "rolebinding", "configs", "--role=configs", "--user", e.ns+"-barkeep-edit", "--namespace", e.ns)
+	return e.grantee("barkeep-edit")
+}
+
 func TestReadersShowDependenciesAndWhoDidWhat(t *testing.T) {
 	chromium, e := findChromium(t), shared(t)
-	editor := e.grantee("barkeep-edit")
+	editor := e.previewingEditor()
 	run := func(status int, stdin string, args ...string) string {
 		t.Helper()
 		r := e.pipe(stdin, args...)
@@ -74,7 +82,7 @@ func TestDiffTellsAnEditorWhatProtectionRefuses(t *testing.T) {
 	e := shared(t)
 	const spec = "image: nginx:1.27\nclusterSelector: {matchLabels: {nowhere: 'true'}}\n"
 	e.kubectlApply(hub, barManifest("web", spec))
-	editor, binding := e.grantee("barkeep-edit"), protection.Binding(e.ns)
+	editor, binding := e.previewingEditor(), protection.Binding(e.ns)
 	grant := &api.BarGrant{ObjectMeta: metav1.ObjectMeta{Name: e.ns}, Spec: api.BarGrantSpec{Protect: true}}
 	e.create(hub, binding)
 	e.create(hub, grant)
