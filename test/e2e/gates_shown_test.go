@@ -74,7 +74,7 @@ func TestReadersShowDependenciesAndWhoDidWhat(t *testing.T) {
 	e.Expect(jsonOf[[]model.Revision](e, "rollout", "history", "orders")).To(HaveExactElements(And(
 		HaveField("Version", "<b>2.4</b>"), HaveField("Cause", "new cart"), HaveField("Outcome", model.OutcomeRolledOut),
 		HaveField("Records", HaveExactElements(HaveField("Action", api.ActionApprove), HaveField("Action", api.ActionPin))))))
-	e.Expect(run(0, "", "rollout", "history", "orders", editor)).To(MatchRegexp(`20\S+Z +\w+ +approved for stage prod by `))
+	e.Expect(run(0, "", "rollout", "history", "orders")).To(MatchRegexp(`20\S+Z +\w+ +approved for stage prod by `))
 	b.see("#revisions", And(ContainSubstring("version <b>2.4</b>"), ContainSubstring("new cart"), ContainSubstring("pins set to cluster1")))
 }
 
