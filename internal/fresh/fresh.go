@@ -3,8 +3,10 @@ package fresh
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,22 +14,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// unknown stands for the version after a write that may or may not have taken effect.
-const unknown = "?"
-
 // recent is how long the result of a write stands in for a cache that lags behind it.
 const recent = time.Second
 
 // Reader reads objects of one kind from a cache. While the cache lags behind a write it returns
 // what was written, and after a moment reads from the API server. It never waits for the cache,
 // which may never see an object that was deleted while its watch was down.
-// Calls about one object must not overlap.
+// Writes of one object must not overlap. Reads may overlap with them, and with each other.
 type Reader struct {
 	Cache, Live client.Reader
 
 	mu sync.Mutex
 	// floors holds, by name and namespace, the least resourceVersion that the cache must show.
 	floors map[string]map[string]string
+	// doubts counts the calls of Doubt, each of which sets a floor of its own that is no version.
+	doubts atomic.Int64
 	// written holds the recent results of writes.
 	written sync.Map // client.ObjectKey to client.Object
 }
@@ -47,7 +48,7 @@ func (r *Reader) Wrote(obj client.Object, err error) error {
 }
 
 // Doubt makes the next Get of an object a live one. Call it for a delete.
-func (r *Reader) Doubt(key client.ObjectKey) { r.setFloor(key, unknown) }
+func (r *Reader) Doubt(key client.ObjectKey) { r.setFloor(key, fmt.Sprint("?", r.doubts.Add(1))) }
 
 // Get reads an object as of its last recorded write or later.
 func (r *Reader) Get(ctx context.Context, key client.ObjectKey, obj client.Object) error {
@@ -61,7 +62,7 @@ func (r *Reader) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 	cached := obj.DeepCopyObject().(client.Object)
 	cacheErr := r.Cache.Get(ctx, key, cached)
 	if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), floor); cacheErr == nil && err == nil && order >= 0 {
-		r.setFloor(key, "")
+		r.moveFloor(key, floor, "")
 		return r.Cache.Get(ctx, key, obj)
 	}
 	// With an older version in the cache, an event is still to come. With none, it may have been deleted since.
@@ -72,9 +73,9 @@ func (r *Reader) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 	err := r.Live.Get(ctx, key, obj)
 	switch {
 	case err == nil:
-		r.setFloor(key, obj.GetResourceVersion())
+		r.moveFloor(key, floor, obj.GetResourceVersion())
 	case apierrors.IsNotFound(err) && apierrors.IsNotFound(cacheErr):
-		r.setFloor(key, "")
+		r.moveFloor(key, floor, "")
 	}
 	return err
 }
@@ -93,6 +94,19 @@ func (r *Reader) Unseen(name string) []string {
 func (r *Reader) setFloor(key client.ObjectKey, floor string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.store(key, floor)
+}
+
+// moveFloor is setFloor for a read, which must not undo a write that was recorded while it was under way.
+func (r *Reader) moveFloor(key client.ObjectKey, from, to string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.floors[key.Name][key.Namespace] == from {
+		r.store(key, to)
+	}
+}
+
+func (r *Reader) store(key client.ObjectKey, floor string) {
 	if floor == "" {
 		if delete(r.floors[key.Name], key.Namespace); len(r.floors[key.Name]) == 0 {
 			delete(r.floors, key.Name)

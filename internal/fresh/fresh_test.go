@@ -120,3 +120,34 @@ func TestUnseenNamesTheNamespacesOfOneName(t *testing.T) {
 	r.Doubt(client.ObjectKey{Namespace: "lab", Name: "other"})
 	NewWithT(t).Expect(r.Unseen(key.Name)).To(ConsistOf("edge", "core"))
 }
+
+// overtaken is a store during whose first read something else happens.
+type overtaken struct {
+	store
+	meanwhile func()
+}
+
+func (o *overtaken) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	err := o.store.Get(ctx, key, obj)
+	if o.reads == 1 {
+		o.meanwhile()
+	}
+	return err
+}
+
+func TestAReadUndoesNoWriteThatOverlapsIt(t *testing.T) {
+	for name, first := range map[string]func(*Reader){"after a write": wrote("5", nil), "after a doubt": wrote("5", errDown)} {
+		for _, err := range []error{nil, errDown} {
+			g, live := NewWithT(t), &store{version: "5"}
+			r := &Reader{Live: live}
+			r.Cache = &overtaken{store{version: "5"}, func() { wrote("6", err)(r) }}
+			first(r)
+			obj := &corev1.ConfigMap{}
+			g.Expect(r.Get(t.Context(), key, obj)).To(Succeed())
+
+			live.version = "6"
+			g.Expect(r.Get(t.Context(), key, obj)).To(Succeed())
+			g.Expect(obj.ResourceVersion).To(Equal("6"), name)
+		}
+	}
+}
