@@ -30,13 +30,19 @@ Run again, it adds to what is there and takes nothing away.
 
 With --secrets, at any level, the namespace's Secrets that are labelled barkeep.dev/sync=true travel with its Bars.
 A RoleBinding lets the hub controller read the Secrets of that namespace. Whoever can edit its Bars can then
-have a labelled Secret sent to any cluster of its bound sets, and read it there.`
+have a labelled Secret sent to any cluster of its bound sets, and read it there.
+
+With --protect, only someone with the verb approve on Bars can create or delete one there, change its gates or
+pass them. Editors still change what a revision holds. Alone, it binds no cluster set and gives no level.`
 
 const grantExamples = `  # A team whose Bars may carry their own Roles and RoleBindings
   barkeep grant shop --cluster-set prod --level Namespace
 
   # Let its passwords, certificates and pull Secrets travel
   barkeep grant shop --secrets
+
+  # Keep its gates for approvers
+  barkeep grant shop --protect
 
   # A platform add-on, with CRDs, ClusterRoles and webhooks
   barkeep grant cert-manager --cluster-set global --cluster-wide
@@ -68,6 +74,7 @@ func newGrantCommand() *cobra.Command {
 		level:       "None, Namespace or Cluster",
 		podSecurity: "Pod Security level of the namespace: restricted, baseline or privileged",
 		secrets:     "Let the namespace's labelled Secrets travel with its Bars, to every bound set",
+		protect:     "Let only those with the verb approve on Bars change or pass their gates",
 	})
 	return cmd
 }
@@ -82,7 +89,7 @@ type grantFlags struct {
 }
 
 // grantUsage is the help of the flags that mean the opposite to revoke.
-type grantUsage struct{ sets, level, podSecurity, secrets string }
+type grantUsage struct{ sets, level, podSecurity, secrets, protect string }
 
 func (f *grantFlags) addTo(cmd *cobra.Command, usage grantUsage) {
 	f.lifecycleFlags.addTo(cmd)
@@ -91,6 +98,7 @@ func (f *grantFlags) addTo(cmd *cobra.Command, usage grantUsage) {
 	cmd.Flags().BoolVar(&f.clusterWide, "cluster-wide", false, "The same as --level Cluster")
 	cmd.Flags().StringVar(&f.request.PodSecurity, "pod-security", "", usage.podSecurity)
 	cmd.Flags().BoolVar(&f.request.Secrets, "secrets", false, usage.secrets)
+	cmd.Flags().BoolVar(&f.request.Protect, "protect", false, usage.protect)
 	cmd.Flags().BoolVar(&f.export, "export", false, "Print the objects and change nothing")
 
 	const noFiles = cobra.ShellCompDirectiveNoFileComp
@@ -126,6 +134,10 @@ func (f *grantFlags) complete(cmd *cobra.Command, namespace string) error {
 	if cmd.Flags().Changed("secrets") && !f.request.Secrets {
 		return errors.New("--secrets takes no value: `barkeep grant --secrets` gives them, " +
 			"and `barkeep revoke --secrets` takes them away")
+	}
+	if cmd.Flags().Changed("protect") && !f.request.Protect {
+		return errors.New("--protect takes no value: `barkeep grant --protect` begins the protection, " +
+			"and `barkeep revoke --protect` ends it")
 	}
 	f.request.Namespace, f.request.Level = namespace, api.GrantLevel(f.level)
 	for _, level := range grant.Levels {
@@ -172,6 +184,9 @@ func (f *grantFlags) planOn(ctx context.Context, hub *install.Hub) (*grant.Chang
 	state, err := grant.Read(ctx, hub.Client, f.request.Namespace)
 	if err == nil && f.request.Level == api.LevelCluster {
 		state.ClusterWide, err = hub.AllowsClusterWide(ctx)
+	}
+	if err == nil && f.request.Protect {
+		err = state.Protection.ReadUngated(ctx, hub.Client, f.request.Namespace)
 	}
 	if err != nil {
 		return nil, err

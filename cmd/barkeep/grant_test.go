@@ -17,6 +17,7 @@ func TestGrantAndRevokeRefuseBadFlagsBeforeTheyConnect(t *testing.T) {
 		"shop --pod-security strict":            "restricted, baseline, privileged",
 		"shop --cluster-set=":                   "--cluster-set is empty",
 		"shop --secrets=false":                  "--secrets takes no value",
+		"shop --protect=false":                  "--protect takes no value",
 		"shop --level=":                         "--level is empty",
 		"shop --cluster-set a/b":                `"a/b" is not the name of a cluster set`,
 		"shop --level namespace":                "no kubeconfig found",
@@ -41,4 +42,8 @@ func TestANewTenantIsExportedWithNoHub(t *testing.T) {
 		ContainSubstring("  secrets: true\n"),
 		ContainSubstring("kind: RoleBinding\nmetadata:\n  name: barkeep-secret-reader\n  namespace: shop\n"),
 		ContainSubstring("may read every Secret in shop")))
+	g.Expect(output(t, "barkeep grant shop --protect --export")).To(And(
+		ContainSubstring("  protect: true\n"),
+		MatchRegexp(`(?s)kind: ValidatingAdmissionPolicyBinding\nmetadata:\n  name: barkeep-protect.shop\n.*kind: BarGrant`),
+		Not(ContainSubstring("global"))))
 }

@@ -7,7 +7,8 @@ import (
 )
 
 const revokeHelp = `Take away what the same flags of ` + "`barkeep grant`" + ` give.
-With no flag, it takes every level and the Secrets. A cluster set that loses its level is left with None.
+With no flag, it takes every level and the Secrets. Only --protect ends the protection.
+A cluster set that loses its level is left with None.
 The lower level reaches every Bar at once, even one that is suspended or stalled.
 
 Nothing is deleted: the sets stay bound, and objects above the level stay as they are, unrepaired.
@@ -23,6 +24,9 @@ const revokeExamples = `  # Back to the level None, on every set, and no more Se
   # Send no more Secrets, and leave the levels
   barkeep revoke shop --secrets
 
+  # Let every editor approve again, and leave the rest
+  barkeep revoke shop --protect
+
   # From privileged pods back to baseline
   barkeep revoke monitoring --pod-security privileged`
 
@@ -30,7 +34,7 @@ func newRevokeCommand() *cobra.Command {
 	flags := &grantFlags{plan: grant.Take}
 	cmd := &cobra.Command{
 		Use:     "revoke NAMESPACE",
-		Short:   "Take a level, or Secrets, away from a namespace's Bars",
+		Short:   "Take a level, Secrets or protection away from a namespace's Bars",
 		Long:    revokeHelp,
 		Example: revokeExamples,
 		Args:    oneNamespace,
@@ -46,6 +50,7 @@ func newRevokeCommand() *cobra.Command {
 		level:       "Level to take away, with any above it: Namespace or Cluster. By default, both",
 		podSecurity: "Pod Security level to take away: privileged or baseline. Alone, it leaves the grant's levels",
 		secrets:     "Send no more Secrets, to any set. Alone, it leaves the grant's levels",
+		protect:     "End the protection, so that every editor can approve. Alone, it leaves the levels and the Secrets",
 	})
 	return cmd
 }

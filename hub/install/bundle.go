@@ -21,6 +21,7 @@ const (
 	kindDeployment = "Deployment"
 	kindTemplate   = "AddOnTemplate"
 	kindAddon      = "ClusterManagementAddOn"
+	kindPolicy     = "ValidatingAdmissionPolicy"
 )
 
 // templates is the resource by which OCM's configs name an AddOnTemplate.

@@ -23,7 +23,11 @@ func (h *Hub) Install(ctx context.Context, b *Bundle) error {
 	if err := h.checkPlatform(ctx); err != nil {
 		return err
 	}
-	crds, rest := split(b.Objects, kindCRD)
+	objects, err := h.withoutUnserved(b.Objects)
+	if err != nil {
+		return err
+	}
+	crds, rest := split(objects, kindCRD)
 	addon, controller := split(rest, kindTemplate, kindAddon)
 	deployments, _ := split(controller, kindDeployment)
 	deployment, pulls := deployments[0], &pullWatch{image: b.Image}

@@ -20,7 +20,7 @@ func TestGitOpsToolsDeleteNothingThatBarsOrAgentsNeed(t *testing.T) {
 		HaveKeyWithValue("argocd.argoproj.io/sync-options", "Prune=false,Delete=false"),
 		HaveKeyWithValue("kustomize.toolkit.fluxcd.io/prune", "disabled"))
 	for _, obj := range slices.Concat(kustomized, exported.Objects) {
-		needed := slices.Contains([]string{"Namespace", kindCRD, kindTemplate, kindAddon}, obj.GetKind())
+		needed := slices.Contains([]string{"Namespace", kindCRD, kindTemplate, kindAddon, kindPolicy}, obj.GetKind())
 		if needed || obj.GetName() == api.HubAccessRole {
 			g.Expect(obj.GetAnnotations()).To(kept, nameOf(obj))
 		} else {

@@ -67,9 +67,11 @@ func (h *Hub) Uninstall(ctx context.Context, o UninstallOptions) ([]string, erro
 	}{
 		{"Removing the addon and its templates", func(b blockers) error { return h.removeAddon(ctx, addon, b) }},
 		{"Stopping the hub controller", func(b blockers) error { return h.stop(ctx, deployments, b) }},
+		// Not before: an editor could pass a gate while the hub controller runs.
+		{"Ending the protection of namespaces", func(blockers) error { return h.unprotect(ctx) }},
 		{"Removing the CRDs", func(b blockers) error { return h.removeCRDs(ctx, crds, b) }},
 		{"Releasing Ingresses, and removing revisions, Leases and RoleBindings", func(blockers) error { return h.sweep(ctx) }},
-		{"Removing the hub controller's roles and namespace", func(b blockers) error { return h.remove(ctx, rest, b) }},
+		{"Removing the hub controller's roles, policy and namespace", func(b blockers) error { return h.remove(ctx, rest, b) }},
 	} {
 		if err := h.until(ctx, step.title, step.run); err != nil {
 			return abandoned, err

@@ -123,7 +123,7 @@ func stallReason(bar *api.Bar) string {
 	return ""
 }
 
-// annotate puts a request on a Bar, and returns the Bar once it shows the hub's answer.
+// annotate puts a request on a Bar under the user's name, and returns the Bar once it shows the hub's answer.
 func annotate(ctx context.Context, c client.Client, key client.ObjectKey, annotation, value string, answered func(*api.Bar) bool) (*api.Bar, error) {
 	return annotateAt(ctx, c, key, "", annotation, value, answered)
 }
@@ -133,7 +133,8 @@ func annotate(ctx context.Context, c client.Client, key client.ObjectKey, annota
 func annotateAt(
 	ctx context.Context, c client.Client, key client.ObjectKey, version, annotation, value string, answered func(*api.Bar) bool,
 ) (*api.Bar, error) {
-	annotations := map[string]any{annotation: value}
+	name := signature(ctx, c)
+	annotations := map[string]any{annotation: value, api.AnnotationRequestedBy: name}
 	otherwise := "has not acted yet, and still may while the annotation " + annotation + " is on the Bar"
 	if value == "" {
 		annotations[annotation], otherwise = nil, "has not seen yet that the annotation "+annotation+" is gone"
@@ -148,10 +149,8 @@ func annotateAt(
 	}
 	bar := &api.Bar{}
 	bar.Namespace, bar.Name = key.Namespace, key.Name
-	if err := c.Patch(ctx, bar, client.RawPatch(types.MergePatchType, patch)); apierrors.IsForbidden(err) {
-		return nil, fmt.Errorf("you may not change this Bar: ask for the role barkeep-edit: %w", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", annotation, err)
+	if err := c.Patch(ctx, bar, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return nil, explain(err, annotation, name != nil)
 	}
 	return await(ctx, c, key, otherwise, answered)
 }

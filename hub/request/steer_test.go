@@ -85,6 +85,8 @@ func (idleHub) Get(context.Context, client.ObjectKey, client.Object, ...client.G
 	return nil
 }
 
+func (idleHub) Create(context.Context, client.Object, ...client.CreateOption) error { return nil }
+
 func (idleHub) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
 	return nil
 }
@@ -98,7 +100,7 @@ func TestARequestThatTheHubHasNotTakenIsNoSuccess(t *testing.T) {
 
 // rotatingHub begins another resend just before each write.
 type rotatingHub struct {
-	client.Client
+	idleHub
 	bar     *api.Bar
 	patches []string
 }

@@ -6,15 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
+	"github.com/barkeep-dev/barkeep/internal/protection"
 )
 
 // Change is a tenant as a command leaves it.
@@ -27,6 +30,9 @@ type Change struct {
 	// secrets is the BarGrant's field. bindsReader is true if the RoleBinding that goes with it is to
 	// be in order, and dropsReader if it is to be deleted.
 	secrets, bindsReader, dropsReader bool
+	// protect, bindsPolicy and dropsPolicy are the same for the protection and its binding. awaitsPolicy is
+	// true if the command asks for it, and so waits until it is in force.
+	protect, bindsPolicy, dropsPolicy, awaitsPolicy bool
 	// sets are those that the command is about.
 	sets []string
 	// makes is true for a grant, which creates what is missing and binds its sets.
@@ -39,8 +45,9 @@ type Change struct {
 
 func newChange(namespace string, s *State) *Change {
 	c := &Change{before: s, name: namespace, levels: map[string]api.GrantLevel{}, bindsReader: s.letsHubRead()}
+	c.bindsPolicy = s.Protection.binds(namespace)
 	if s.Grant != nil {
-		c.secrets = s.Grant.Spec.Secrets
+		c.secrets, c.protect = s.Grant.Spec.Secrets, s.Grant.Spec.Protect
 		for _, set := range s.Grant.Spec.ClusterSets {
 			c.levels[set.Name] = set.Level
 		}
@@ -58,14 +65,29 @@ func (c *Change) note(format string, args ...any) {
 // Notes are what an administrator should weigh, each a few sentences.
 func (c *Change) Notes() []string { return c.notes }
 
+// ExportNotes are Notes for a change that is printed and not written, where a deletion cannot be shown.
+func (c *Change) ExportNotes() []string {
+	notes := slices.Clone(c.notes)
+	if c.dropsReader {
+		notes = append(notes, fmt.Sprintf("Also delete RoleBinding %s in namespace %s, "+
+			"by which the hub controller can still read its Secrets.", api.SecretReaderRole, c.name))
+	}
+	if c.dropsPolicy {
+		notes = append(notes, fmt.Sprintf("Also delete ValidatingAdmissionPolicyBinding %s, "+
+			"by which the API server still asks for approvers.", api.ProtectionBinding(c.name)))
+	}
+	return notes
+}
+
 // bound reports whether a set is bound to the namespace after the change.
 func (c *Change) bound(set string) bool {
 	return slices.Contains(c.before.Bound, set) || c.makes && slices.Contains(c.sets, set)
 }
 
 // Objects returns the tenant's objects as manifests, in the order in which they are written. The BarGrant
-// comes before the bindings, so that no Bar reaches a cluster ahead of its level, and after the
-// RoleBinding, so that the hub is not refused the Secrets that it has been granted.
+// comes before the sets' bindings, so that no Bar reaches a cluster ahead of its level. It comes after the
+// RoleBinding, so that the hub is not refused the Secrets that it has been granted, and after the policy's
+// binding, so that the hub takes no name for verified that was not.
 func (c *Change) Objects() []client.Object {
 	var objects []client.Object
 	if c.makes || c.before.Namespace != nil {
@@ -73,6 +95,9 @@ func (c *Change) Objects() []client.Object {
 	}
 	if c.secrets && c.bindsReader {
 		objects = append(objects, c.reader())
+	}
+	if c.protect && c.bindsPolicy {
+		objects = append(objects, protection.Binding(c.name))
 	}
 	if c.makes || c.before.Grant != nil {
 		objects = append(objects, c.grant())
@@ -106,7 +131,7 @@ func (c *Change) grant() *api.BarGrant {
 	grant := &api.BarGrant{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "BarGrant"},
 		ObjectMeta: metav1.ObjectMeta{Name: c.name},
-		Spec:       api.BarGrantSpec{Secrets: c.secrets},
+		Spec:       api.BarGrantSpec{Secrets: c.secrets, Protect: c.protect},
 	}
 	for _, name := range sorted(c.levels) {
 		grant.Spec.ClusterSets = append(grant.Spec.ClusterSets, api.SetGrant{Name: name, Level: c.levels[name]})
@@ -118,7 +143,7 @@ func (c *Change) grant() *api.BarGrant {
 // object has changed since it was read, so that two commands at once lose nothing of each other's.
 func (c *Change) Write(ctx context.Context, hub client.Client, progress func(line string)) error {
 	for _, obj := range c.Objects() {
-		name := strings.ToLower(obj.GetObjectKind().GroupVersionKind().Kind) + "/" + obj.GetName()
+		name := nameOf(obj)
 		old, updated := c.update(obj)
 		var err error
 		outcome := "unchanged"
@@ -133,8 +158,37 @@ func (c *Change) Write(ctx context.Context, hub client.Client, progress func(lin
 			return fmt.Errorf("writing %s: %w", name, err)
 		}
 		progress(name + " " + outcome)
+		if _, binds := obj.(*admissionv1.ValidatingAdmissionPolicyBinding); binds && c.awaitsPolicy {
+			if err := c.awaitEnforcement(ctx, hub); err != nil {
+				return err
+			}
+		}
 	}
-	return c.dropReader(ctx, hub, progress)
+	for _, obj := range c.dropped() {
+		name := nameOf(obj)
+		if err := hub.Delete(ctx, obj); err == nil {
+			progress(name + " deleted")
+		} else if !apierrors.IsNotFound(err) {
+			return fmt.Errorf("deleting %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func nameOf(obj client.Object) string {
+	return strings.ToLower(obj.GetObjectKind().GroupVersionKind().Kind) + "/" + obj.GetName()
+}
+
+// dropped returns the objects that the change deletes, once the BarGrant no longer counts on them.
+func (c *Change) dropped() []client.Object {
+	var objects []client.Object
+	if c.dropsReader {
+		objects = append(objects, c.reader())
+	}
+	if c.dropsPolicy {
+		objects = append(objects, protection.Binding(c.name))
+	}
+	return objects
 }
 
 // update returns the stored object, and a copy with what a manifest says. Both are nil if there is none.
@@ -152,7 +206,7 @@ func (c *Change) update(manifest client.Object) (old, updated client.Object) {
 		if c.before.Grant != nil {
 			// The entries keep their places, so that the same command changes nothing of a written file.
 			grant := c.before.Grant.DeepCopy()
-			grant.Spec.Secrets = want.Spec.Secrets
+			grant.Spec.Secrets, grant.Spec.Protect = want.Spec.Secrets, want.Spec.Protect
 			for _, set := range want.Spec.ClusterSets {
 				i := slices.IndexFunc(grant.Spec.ClusterSets, func(s api.SetGrant) bool { return s.Name == set.Name })
 				if i < 0 {
@@ -170,6 +224,14 @@ func (c *Change) update(manifest client.Object) (old, updated client.Object) {
 				binding.Subjects = append(binding.Subjects, hubAccount)
 			}
 			return c.before.Reader, binding
+		}
+	case *admissionv1.ValidatingAdmissionPolicyBinding:
+		if p := &c.before.Protection; p.Binding != nil {
+			binding := p.Binding.DeepCopy()
+			if !p.binds(c.name) {
+				binding.Spec = want.Spec
+			}
+			return p.Binding, binding
 		}
 	case *clusterv1beta2.ManagedClusterSetBinding:
 		if slices.Contains(c.before.Bound, want.Name) {

@@ -43,8 +43,12 @@ func Give(r Request, s *State) (*Change, error) {
 	if c.sets, err = setsToGive(r, s); err != nil {
 		return nil, err
 	}
-	if err := c.giveSecrets(r); err != nil {
+	if err := cmp.Or(c.giveSecrets(r), c.giveProtection(r)); err != nil {
 		return nil, err
+	}
+	if r.onlyProtection() {
+		c.noteProtectionGiven(r)
+		return c, nil
 	}
 	if len(r.Sets) == 0 && len(s.Bound) == 0 {
 		c.note("No cluster set was named or bound, so this grant is for %s (%s). To narrow it, run `%s` and "+
@@ -65,11 +69,12 @@ func Give(r Request, s *State) (*Change, error) {
 	c.noteOtherSets(r)
 	c.noteReach()
 	c.noteSecretsGiven()
+	c.noteProtectionGiven(r)
 	return c, nil
 }
 
 // setsToGive returns the sets that a request names, or else those that are bound. Only a namespace with no
-// binding at all gets the set global, so that a tenant is never widened for want of a flag.
+// binding at all gets the set global, so that a tenant is never widened for want of a flag. Protection alone binds none.
 func setsToGive(r Request, s *State) ([]string, error) {
 	for _, name := range r.Sets {
 		if !s.has(name) {
@@ -79,11 +84,12 @@ func setsToGive(r Request, s *State) ([]string, error) {
 	if len(r.Sets) > 0 {
 		return sets.List(sets.New(r.Sets...)), nil
 	}
-	if len(s.Bound) == 0 && s.has(globalSet) {
-		return []string{globalSet}, nil
-	}
 	bound := slices.DeleteFunc(slices.Clone(s.Bound), func(name string) bool { return !s.has(name) })
-	if len(bound) == 0 {
+	switch {
+	case r.onlyProtection():
+	case len(s.Bound) == 0 && s.has(globalSet):
+		return []string{globalSet}, nil
+	case len(bound) == 0:
 		return nil, fmt.Errorf("no cluster set is bound to namespace %s, so name one with --cluster-set: %s",
 			r.Namespace, s.choices())
 	}

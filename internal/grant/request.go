@@ -1,6 +1,6 @@
 // Package grant makes tenants, and takes their levels away again. It reads the hub once, plans a change
 // from what it has read, and writes plain objects: a Namespace, a BarGrant, ManagedClusterSetBindings,
-// and the RoleBinding by which the hub reads Secrets.
+// the RoleBinding by which the hub reads Secrets, and the binding of the policy that protects its Bars.
 package grant
 
 import (
@@ -32,7 +32,17 @@ type Request struct {
 	PodSecurity string
 	// Secrets is true if the command names the namespace's Secrets.
 	Secrets bool
+	// Protect is true if the command names the namespace's protection.
+	Protect bool
 }
+
+// namesNoRight reports whether a request is about no set, no level and no Secrets.
+func (r Request) namesNoRight() bool {
+	return len(r.Sets) == 0 && r.Level == "" && r.PodSecurity == "" && !r.Secrets
+}
+
+// onlyProtection reports whether a request is about the protection alone.
+func (r Request) onlyProtection() bool { return r.Protect && r.namesNoRight() }
 
 // Validate refuses a request that no hub could meet.
 func (r Request) Validate() error {

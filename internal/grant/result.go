@@ -19,6 +19,8 @@ type Result struct {
 	ClusterSets []SetResult `json:"clusterSets"`
 	// Secrets is true if the namespace's labelled Secrets travel with its Bars.
 	Secrets bool `json:"secrets,omitempty"`
+	// Protected is true if only approvers can pass the gates of the namespace's Bars.
+	Protected bool `json:"protected,omitempty"`
 	// Bindings are set after a revocation.
 	Bindings []PlacedBinding `json:"bindings,omitempty"`
 	Notes    []string        `json:"notes,omitempty"`
@@ -38,7 +40,7 @@ type SetResult struct {
 func (c *Change) Result() *Result {
 	r := &Result{
 		Namespace: c.name, PodSecurity: c.podSecurity, ClusterSets: []SetResult{}, Bindings: c.bindings, Notes: c.notes,
-		Secrets: c.sendsSecrets(),
+		Secrets: c.sendsSecrets(), Protected: c.protects(),
 	}
 	for _, name := range sets.List(sets.KeySet(c.levels).Insert(c.before.Bound...)) {
 		r.ClusterSets = append(r.ClusterSets, SetResult{
@@ -66,6 +68,9 @@ func (r *Result) String() string {
 	}
 	if r.Secrets {
 		paragraphs = append(paragraphs, fmt.Sprintf("Secrets are granted to %s.", r.Namespace))
+	}
+	if r.Protected {
+		paragraphs = append(paragraphs, fmt.Sprintf("The Bars of %s are protected.", r.Namespace))
 	}
 	for _, note := range r.Notes {
 		paragraphs = append(paragraphs, text.Line(note))

@@ -87,8 +87,7 @@ func (c *Change) noteSecretsGiven() {
 
 // takeSecrets ends the grant of Secrets if the request names them, or names nothing at all.
 func (c *Change) takeSecrets(r Request) {
-	everything := r.Level == "" && r.PodSecurity == "" && len(r.Sets) == 0
-	if !r.Secrets && !everything {
+	if !r.Secrets && !r.namesNoRight() {
 		if c.secrets && r.PodSecurity == "" {
 			c.note("The Secrets of %s still travel to every bound set. To end that, run `barkeep revoke %[1]s --secrets`.", c.name)
 		}
@@ -114,27 +113,4 @@ func (c *Change) reader() *rbacv1.RoleBinding {
 		RoleRef:    readerRole,
 		Subjects:   []rbacv1.Subject{hubAccount},
 	}
-}
-
-// dropReader deletes the RoleBinding, if the change takes it away.
-func (c *Change) dropReader(ctx context.Context, hub client.Client, progress func(line string)) error {
-	if !c.dropsReader {
-		return nil
-	}
-	const name = "rolebinding/" + api.SecretReaderRole
-	if err := hub.Delete(ctx, c.reader()); err == nil {
-		progress(name + " deleted")
-	} else if !apierrors.IsNotFound(err) {
-		return fmt.Errorf("deleting %s: %w", name, err)
-	}
-	return nil
-}
-
-// ExportNotes are Notes for a change that is printed and not written, where a deletion cannot be shown.
-func (c *Change) ExportNotes() []string {
-	if !c.dropsReader {
-		return c.notes
-	}
-	return append(slices.Clone(c.notes), fmt.Sprintf("Also delete RoleBinding %s in namespace %s, "+
-		"by which the hub controller can still read its Secrets.", api.SecretReaderRole, c.name))
 }

@@ -46,6 +46,7 @@ type State struct {
 	ReaderHidden bool
 	// LacksReaderRole is true on a hub whose release cannot send Secrets.
 	LacksReaderRole bool
+	Protection      Protection
 }
 
 // Set is a ManagedClusterSet.
@@ -77,6 +78,9 @@ func Read(ctx context.Context, hub client.Reader, namespace string) (*State, err
 		return nil, fmt.Errorf("reading namespace %s: %w", namespace, err)
 	}
 	if err := s.readReader(ctx, hub, namespace); err != nil {
+		return nil, err
+	}
+	if err := s.Protection.read(ctx, hub, namespace); err != nil {
 		return nil, err
 	}
 	var bindings clusterv1beta2.ManagedClusterSetBindingList

@@ -15,8 +15,9 @@ import (
 // Take plans a revocation. A set that has the request's level, or a higher one, is left with None: what it had
 // before is not recorded, and to guess could leave a right that nobody gave.
 func Take(r Request, s *State) (*Change, error) {
+	outlived := s.Grant != nil || r.Protect && s.Protection.Binding != nil
 	switch {
-	case s.Namespace == nil && (s.Grant == nil || r.PodSecurity != ""):
+	case s.Namespace == nil && (!outlived || r.PodSecurity != ""):
 		return nil, fmt.Errorf("there is no namespace %q: `kubectl get bargrants` lists the tenants", r.Namespace)
 	case r.Level == api.LevelNone:
 		return nil, errors.New("every bound set has the level None: to close one to a tenant, " +
@@ -34,8 +35,12 @@ func Take(r Request, s *State) (*Change, error) {
 		c.takePodSecurity(r.PodSecurity)
 		c.noteOtherSets(r)
 	}
+	c.takeProtection(r)
+	if r.onlyProtection() {
+		return c, nil
+	}
 	c.takeSecrets(r)
-	if r.Level == "" && (r.PodSecurity != "" || r.Secrets) {
+	if r.Level == "" && (r.PodSecurity != "" || r.Secrets || r.Protect) {
 		return c, nil
 	}
 	if c.sets = sets.List(sets.New(r.Sets...)); len(c.sets) == 0 {
