@@ -7854,8 +7854,8 @@ objects:
       messageExpression: '''the namespace is protected, so a change to spec.'' + variables.protectedFields[0]
         + '' needs the verb approve on Bars: ask an approver'''
       reason: Forbidden
-    - expression: '!variables.isEdit || variables.isApprover || variables.next.metadata.?ownerReferences.orValue([]).all(o,
-        o in variables.last.metadata.?ownerReferences.orValue([]))'
+    - expression: '!variables.isEdit || variables.next.metadata.?ownerReferences.orValue([]).all(o,
+        o in variables.last.metadata.?ownerReferences.orValue([])) || variables.isApprover'
       message: 'the namespace is protected, so giving a Bar an owner needs the verb
         approve on Bars: ask an approver'
       reason: Forbidden
