@@ -112,7 +112,8 @@ func (c *Change) noteProtectionGiven(r Request) {
 	}
 	c.note("Only someone with the verb approve on Bars can create or delete one in %s, change its gates or pass them. "+
 		"To make approvers of editors, run `kubectl create role approver --namespace %[1]s --verb=approve --resource=bars.barkeep.dev` "+
-		"and `kubectl create rolebinding approvers --namespace %[1]s --role=approver --group=GROUP`.", c.name)
+		"and `kubectl create rolebinding approvers --namespace %[1]s --role=approver --group=GROUP`. "+
+		"The first warns that the verb is not a standard one, and works.", c.name)
 	if ungated := c.before.Protection.Ungated; len(ungated) > 0 {
 		c.note("An editor can still run any pod through a Bar that has no stage with `approval: Manual`. Give one to %s.",
 			strings.Join(ungated, ", "))
