@@ -38,12 +38,18 @@ func TestMain(m *testing.M) {
 	}
 	flag.Parse()
 	harness.SetPatience(patience, 150*time.Millisecond)
-	os.Exit(harness.Main(m, func(dir string) sandbox.Options { return options(dir, 3) }, useFleet))
+	os.Exit(harness.Main(m, sharedOptions, useFleet))
 }
 
 func useFleet(_ context.Context, f *sandbox.Fleet) {
 	fleet, hub = f, f.Hub
 	cluster1, cluster2, cluster3 = f.Spokes[0], f.Spokes[1], f.Spokes[2]
+}
+
+func sharedOptions(dir string) sandbox.Options {
+	o := options(dir, 3)
+	o.AgentVariables = map[string]string{"METRIC_SOURCES": startMetricProxies()}
+	return o
 }
 
 // options describes a fleet with timers short enough to wait for.

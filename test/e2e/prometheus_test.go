@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -94,25 +95,33 @@ func (e *env) startPrometheus() prometheus {
 	for _, c := range e.fleet.Spokes {
 		jobs = append(jobs, e.scrapeJob(c, monitoring+"/agent"))
 	}
-	config := writeYAML(e, filepath.Join(dir, "prometheus.yaml"), map[string]any{
+	address, _ := e.runPrometheus(dir, map[string]any{
 		"global": map[string]string{"scrape_interval": "2s"}, "scrape_configs": jobs, "rule_files": []string{writeRules(e, dir)},
 	})
+	return address
+}
+
+// runPrometheus runs one with its files in a folder, until the test ends or stop is called.
+func (e *env) runPrometheus(dir string, settings map[string]any) (address prometheus, stop func()) {
+	e.t.Helper()
+	config := writeYAML(e, filepath.Join(dir, "prometheus.yaml"), settings)
 	log, err := os.Create(filepath.Join(dir, "log"))
 	e.Expect(err).NotTo(HaveOccurred())
 	defer log.Close()
 	cmd := exec.CommandContext(e.ctx, "prometheus", "--config.file="+config, "--storage.tsdb.path="+dir+"/data", "--web.listen-address=127.0.0.1:0")
 	cmd.Stderr = log
 	e.Expect(cmd.Start()).To(Succeed())
-	e.t.Cleanup(func() {
+	stop = sync.OnceFunc(func() {
 		_ = cmd.Process.Kill() // It may have ended already.
 		_ = cmd.Wait()         // It was killed.
 	})
+	e.t.Cleanup(stop)
 	listening, output := regexp.MustCompile(`Listening on.* address=(127\.0\.0\.1:[1-9]\d*)`), []byte(nil)
 	e.Eventually(func() (string, error) {
 		output, err = os.ReadFile(log.Name())
 		return string(output), err
 	}).Should(MatchRegexp(listening.String()))
-	return prometheus(listening.FindSubmatch(output)[1])
+	return prometheus(listening.FindSubmatch(output)[1]), stop
 }
 
 // query returns an instant query's values, each under the values of the given labels.

@@ -55,6 +55,25 @@ func (c *Cluster) install(ctx context.Context, objects []*unstructured.Unstructu
 	})
 }
 
+// configureAgents sets Options.AgentVariables, as docs/configuration.md says to.
+func (f *Fleet) configureAgents(ctx context.Context) error {
+	config := &addonv1alpha1.AddOnDeploymentConfig{ObjectMeta: metav1.ObjectMeta{Namespace: hubNamespace, Name: "agents"}}
+	for name, value := range f.opts.AgentVariables {
+		config.Spec.CustomizedVariables = append(config.Spec.CustomizedVariables, addonv1alpha1.CustomizedVariable{Name: name, Value: value})
+	}
+	if err := f.Hub.system.client.Create(ctx, config); err != nil {
+		return err
+	}
+	management := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": addonv1alpha1.GroupVersion.String(), "kind": "ClusterManagementAddOn", "metadata": map[string]any{"name": addonName},
+		"spec": map[string]any{"supportedConfigs": []any{map[string]any{
+			"group": addonv1alpha1.GroupName, "resource": "addondeploymentconfigs",
+			"defaultConfig": map[string]any{"namespace": config.Namespace, "name": config.Name},
+		}}},
+	}}
+	return f.Hub.system.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(management), client.FieldOwner("agent-config"))
+}
+
 func (c *Cluster) addon() *addonv1alpha1.ManagedClusterAddOn {
 	return &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: addonName}}
 }

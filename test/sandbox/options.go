@@ -47,6 +47,8 @@ type Options struct {
 	SkipEnable bool
 	// HubArgs and AgentArgs follow the shipped arguments of `barkeep hub` and `barkeep agent`.
 	HubArgs, AgentArgs []string
+	// AgentVariables are those of an AddOnDeploymentConfig, which becomes the default for all clusters.
+	AgentVariables map[string]string
 	// Intercept, if set, wraps the handler that carries the requests of one Barkeep process to one
 	// API server. It is called once for each Route. Unset, bytes are forwarded unread.
 	Intercept func(Route, http.Handler) http.Handler

@@ -111,6 +111,7 @@ func (f *Fleet) start(ctx context.Context) error {
 		{realOCM, "Starting a stand-in for OCM (not the real thing)", f.startStandIn},
 		{!realOCM, "Starting OCM from " + f.opts.OCMBin + " and registering the clusters", f.startRealOCM},
 		{false, "Binding the cluster set global to the namespace default", f.bindDefault},
+		{f.opts.SkipInstall || len(f.opts.AgentVariables) == 0, "Configuring the agents", f.configureAgents},
 		{f.opts.SkipInstall || f.opts.SkipEnable, "Enabling the addon", f.enableEverywhere},
 		{f.opts.SkipInstall, "Waiting for Barkeep", f.waitForBarkeep},
 	}

@@ -39,6 +39,7 @@ type Client struct {
 	sources     Sources
 	secrets     client.Reader
 	credentials client.ObjectKey
+	timeout     time.Duration
 	limit       *rate.Limiter
 	// tenantLimits maps a namespace to its *rate.Limiter.
 	tenantLimits sync.Map
@@ -47,7 +48,7 @@ type Client struct {
 // NewClient returns a Client for the agent in a namespace. It reads the credentials anew for each query.
 func NewClient(sources Sources, secrets client.Reader, namespace string) *Client {
 	return &Client{
-		sources: sources, secrets: secrets, limit: rate.NewLimiter(agentRate, burst),
+		sources: sources, secrets: secrets, timeout: queryTimeout, limit: rate.NewLimiter(agentRate, burst),
 		credentials: client.ObjectKey{Namespace: namespace, Name: api.MetricCredentialsName},
 	}
 }
@@ -77,13 +78,13 @@ func (c *Client) query(ctx context.Context, check *api.Check, scope promql.Scope
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	server, err := c.connect(ctx, source)
 	if err != nil {
 		return nil, &fault{"the agent cannot use its credentials for source " + source.name + ": its log says why", err}
 	}
-	value, warnings, err := server.Query(ctx, query, time.Time{}, promv1.WithTimeout(queryTimeout))
+	value, warnings, err := server.Query(ctx, query, time.Time{}, promv1.WithTimeout(c.timeout))
 	switch {
 	case err != nil:
 		return nil, &fault{"source " + source.name + " " + describe(err), err}
