@@ -108,7 +108,7 @@ func (n *narrowing) narrow(expr parser.Expr, back time.Duration, past bool) pars
 		e.Val = placeholder.FillText(e.Val, n.value)
 	case *parser.VectorSelector:
 		if n.selector(e, back, past) {
-			return n.recent(e)
+			return n.recent(e, back > 0)
 		}
 	case *parser.MatrixSelector:
 		n.selector(e.VectorSelector.(*parser.VectorSelector), back+e.Range, past)
@@ -153,12 +153,18 @@ func (n *narrowing) selector(s *parser.VectorSelector, back time.Duration, past 
 
 // recent returns a selector without the samples that are too old. Prometheus would go back five minutes for one.
 // The age is taken by its clock, so that the agent's need not agree.
-func (n *narrowing) recent(s *parser.VectorSelector) parser.Expr {
-	age := &parser.BinaryExpr{
-		Op:  parser.SUB,
-		LHS: &parser.Call{Func: parser.MustGetFunction("time")},
-		RHS: &parser.Call{Func: parser.MustGetFunction("timestamp"), Args: parser.Expressions{s}},
+func (n *narrowing) recent(s *parser.VectorSelector, inSubquery bool) parser.Expr {
+	now := call("time")
+	if inSubquery {
+		// There time() is that of each step. This subquery has one step, at the time of the whole query.
+		present := &parser.SubqueryExpr{Expr: call("vector", now), Range: time.Millisecond, Step: time.Millisecond, StartOrEnd: parser.END}
+		now = call("scalar", call("max_over_time", present))
 	}
+	age := &parser.BinaryExpr{Op: parser.SUB, LHS: now, RHS: call("timestamp", s)}
 	young := &parser.BinaryExpr{Op: parser.LTE, LHS: age, RHS: &parser.NumberLiteral{Val: n.Age.Truncate(time.Millisecond).Seconds()}}
 	return &parser.ParenExpr{Expr: &parser.BinaryExpr{Op: parser.LAND, LHS: s, RHS: young}}
+}
+
+func call(function string, args ...parser.Expr) parser.Expr {
+	return &parser.Call{Func: parser.MustGetFunction(function), Args: args}
 }
