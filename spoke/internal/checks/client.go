@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -130,6 +131,9 @@ func (l limitedReplies) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, err
 }
 
+// httpStatus matches what the client library makes of a status code. Other messages are the server's own.
+var httpStatus = regexp.MustCompile(`^(client|server) error: \d+$`)
+
 // describe completes a sentence about a source whose query has failed.
 func describe(err error) string {
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
@@ -146,7 +150,7 @@ func describe(err error) string {
 		return "cannot be reached: the agent's log says why"
 	case refusal.Type == promv1.ErrBadData:
 		return "refuses the query: " + text.Clip(refusal.Msg, 200)
-	case refusal.Type == promv1.ErrClient, refusal.Type == promv1.ErrServer:
+	case httpStatus.MatchString(refusal.Msg):
 		return "has answered with " + refusal.Msg + ": have the cluster's administrator check it, its address and its token"
 	case refusal.Type == promv1.ErrBadResponse:
 		return "does not answer as Prometheus does: have the cluster's administrator check its address"

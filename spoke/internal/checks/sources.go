@@ -34,19 +34,24 @@ func ParseSources(value string) (Sources, error) {
 	sources := Sources{byName: map[string]source{}}
 	var errs []error
 	var invalid []string
+	var previous string
 	for i, entry := range strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == '\n' }) {
 		words := strings.Fields(entry)
 		if len(words) == 0 {
 			continue
 		}
 		s, err := parseSource(words)
+		if strings.EqualFold(s.name, "tenantLabel") {
+			// The source that it was meant for must not be open to every tenant meanwhile.
+			err, invalid = errors.New("tenantLabel follows its source's address on the same line, without a comma"), append(invalid, previous)
+		}
 		if _, twice := sources.byName[s.name]; twice && err == nil {
 			err = fmt.Errorf("the name %s is taken", s.name)
 		}
 		if err != nil {
 			errs, invalid = append(errs, fmt.Errorf("entry %d: %w", i+1, err)), append(invalid, s.name)
 		}
-		sources.byName[s.name] = s
+		sources.byName[s.name], previous = s, s.name
 	}
 	for _, name := range invalid {
 		delete(sources.byName, name)
