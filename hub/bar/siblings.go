@@ -123,13 +123,27 @@ func (r *Reconciler) barsAroundWork(ctx context.Context, obj client.Object) []ct
 	if source.Kind != api.SourceBar {
 		return nil
 	}
-	for name := range strings.FieldsFuncSeq(work.Annotations[api.AnnotationDependsOn], func(r rune) bool { return r == ',' }) {
+	for _, name := range r.mayBeFreed(ctx, work) {
 		requests = append(requests, queue.For(source.Namespace, name)...)
 	}
 	if len(work.Spec.Secrets) > 0 {
 		requests = append(requests, r.barsIfProtected(ctx, source.Namespace)...)
 	}
 	return append(requests, r.allDependents(ctx, source.Namespace, source.Name)...)
+}
+
+// mayBeFreed returns the dependencies of a work's Bar if the work may have stopped keeping them on its cluster.
+func (r *Reconciler) mayBeFreed(ctx context.Context, work *api.BarWork) []string {
+	if work.Spec.State == api.StatePresent && work.Spec.RemediationAction != api.Inform {
+		return nil
+	}
+	// An order names them too, since it may outlast its Bar.
+	names := strings.FieldsFunc(work.Annotations[api.AnnotationDependsOn], func(r rune) bool { return r == ',' })
+	bar, key := &api.Bar{}, client.ObjectKey{Namespace: work.Spec.Source.Namespace, Name: work.Spec.Source.Name}
+	if r.Client.Get(ctx, key, bar, client.UnsafeDisableDeepCopy) != nil {
+		return names
+	}
+	return append(names, dependencyNames(bar)...)
 }
 
 // barsIfProtected returns a namespace's Bars if it is protected. There one may wait for another's Secret.
