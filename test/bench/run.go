@@ -43,7 +43,8 @@ func describeMeasures() string {
 		describe(scaleGroup+", on simulated clusters", scaleMeasures) +
 		describe(appsGroup+", on the files of --apps", appMeasures) +
 		describe("On simulated clusters of its own", secretMeasures) +
-		describe("On other simulated clusters", termsMeasures)
+		describe("On other simulated clusters", termsMeasures) +
+		describe("On a third set of simulated clusters", dependsMeasures)
 }
 
 func describe[F any](heading string, measures []measure[F]) string {
@@ -90,6 +91,9 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	}
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runTerms(ctx))
+	}
+	if ctx.Err() == nil {
+		err = errors.Join(err, b.runDepends(ctx))
 	}
 	if b.out.WithBaseline && err == nil {
 		fmt.Fprintln(stdout, comparisonSummary(b.worse))

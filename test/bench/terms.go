@@ -48,15 +48,17 @@ type termsFleet struct {
 	versions map[string]int
 }
 
+func newTermsFleet(fleet *appFleet, clusters int) *termsFleet {
+	return &termsFleet{appFleet: fleet, line: newTimeline(), clusters: numbered("sim", clusters), versions: map[string]int{}}
+}
+
 func storeOf(cluster string) string { return "store-" + cluster }
 
 func (b *bench) runTerms(ctx context.Context) error {
 	for _, m := range wanted(b.options, "", termsMeasures) {
 		b.out.Table("Variables and windows", aboutTerms)
 		err := b.onFleet(ctx, m.name, sandbox.Options{}, func(ctx context.Context, fleet *appFleet) error {
-			f := &termsFleet{
-				appFleet: fleet, line: newTimeline(), clusters: numbered("sim", b.termsClusters), versions: map[string]int{},
-			}
+			f := newTermsFleet(fleet, b.termsClusters)
 			return b.take(ctx, f.fleet, m.name, func(ctx context.Context) ([]report.Row, error) { return m.take(f, ctx) })
 		})
 		if err != nil {
@@ -67,7 +69,7 @@ func (b *bench) runTerms(ctx context.Context) error {
 }
 
 func (f *termsFleet) measure(ctx context.Context) (rows []report.Row, _ error) {
-	if err := f.simulate(ctx); err != nil {
+	if err := f.simulate(ctx, f.seeWork); err != nil {
 		return nil, err
 	}
 	for _, part := range []func(context.Context) ([]report.Row, error){f.heap, f.edits, f.closedWindow} {
@@ -79,13 +81,13 @@ func (f *termsFleet) measure(ctx context.Context) (rows []report.Row, _ error) {
 	return rows, nil
 }
 
-// simulate registers the clusters, and plays their agents until ctx ends.
-func (f *termsFleet) simulate(ctx context.Context) error {
+// simulate registers the clusters, and plays their agents until ctx ends. seeWork answers their BarWorks.
+func (f *termsFleet) simulate(ctx context.Context, seeWork func(work *api.BarWork, gone bool)) error {
 	f.progress("Registering %d clusters", len(f.clusters))
 	f.agents = &simulatedAgents{hub: f.hub, responder: newResponder(ctx)}
 	_, err := startHeartbeats(ctx, f.hub)
 	err = errors.Join(err,
-		watch(ctx, f.hub, &api.BarWork{}, "", f.seeWork),
+		watch(ctx, f.hub, &api.BarWork{}, "", seeWork),
 		watch(ctx, f.hub, &api.BarAgent{}, "", f.seeAgent),
 		each(ctx, f.clusters, func(ctx context.Context, name string) error {
 			return register(ctx, f.hub, name, map[string]string{storeLabel: storeOf(name)})
