@@ -48,7 +48,7 @@ func startFleet(t *testing.T, clusters int, ocmBin string) *sandbox.Fleet {
 	return harness.Start(t, func(dir string) sandbox.Options {
 		return sandbox.Options{
 			Dir: dir, Clusters: clusters, Barkeep: *barkeepBuild, OCMBin: ocmBin,
-			HubArgs: harness.HubArgs(*barkeepBuild, time.Second),
+			HubArgs: harness.HubArgs(*barkeepBuild, 3*time.Second),
 		}
 	})
 }

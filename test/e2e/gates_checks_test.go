@@ -64,7 +64,8 @@ func TestAReadyRevisionThatAnswersWithErrorsStopsAtTheCanary(t *testing.T) {
 		if e.canaryImage() == faulty {
 			failed.Add(5)
 		}
-		return fmt.Sprintf("requests_total %d\nerrors_total %d", served.Add(10), failed.Load())
+		// rate() extrapolates less for a counter that is near zero, which would skew the ratio.
+		return fmt.Sprintf("requests_total %d\nerrors_total %d", 1000+served.Add(10), 1000+failed.Load())
 	})
 	good := e.runEverywhere(everywhere)
 	others := e.sentTimes(cluster2, cluster3)

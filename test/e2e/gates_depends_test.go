@@ -5,7 +5,6 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -24,7 +23,8 @@ func (e *env) runChain(clusters ...*sandbox.Cluster) {
 	e.t.Helper()
 	const link = picked + "maxRemovals: 100%\n"
 	e.label("in", clusters...)
-	e.applyBar("web", link+"dependsOn: [{name: app}]")
+	e.applyBar("web", link+"dependsOn: [{name: app}]\n"+
+		"resources: [{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: route}, spec: {hostnames: [a.example]}}]")
 	e.applyBar("app", link+"dependsOn: [{name: db}]")
 	e.applyBar("db", link)
 	e.waitChain(len(clusters))
@@ -54,20 +54,20 @@ func (e *env) expectNotSent(bar string, clusters ...*sandbox.Cluster) {
 }
 
 // expectChainLeavesInReverse checks that remove takes a chain off a cluster, dependents first. A finalizer
-// holds web there for a while, as an operator's would.
+// holds web's custom resource there for a while, as an operator's would.
 func (e *env) expectChainLeavesInReverse(c *sandbox.Cluster, remove func()) {
 	e.t.Helper()
-	since, last := time.Now(), &appsv1.Deployment{ObjectMeta: e.meta("web")}
-	deletions := func() []string { return e.asTenant().Deletions(c, since, "deployments") }
-	e.patch(c, last, "metadata: {finalizers: [example.com/cleanup]}")
+	since := time.Now()
+	deletions := func() []string { return e.asTenant().Deletions(c, since, "httproutes", "deployments") }
+	e.mustKubectl(c, "patch", "httproute", "route", "--type=merge", "--patch=metadata: {finalizers: [example.com/cleanup]}")
 	remove()
 	e.Eventually(deletions).ShouldNot(BeEmpty())
-	e.Consistently(deletions, removalDelay+time.Second, time.Second).Should(Equal([]string{"web"}))
-	e.patch(c, last, "metadata: {finalizers: null}")
+	e.Consistently(deletions, removalDelay+time.Second, time.Second).Should(Equal([]string{"route"}))
+	e.mustKubectl(c, "patch", "httproute", "route", "--type=merge", "--patch=metadata: {finalizers: null}")
 	for _, name := range dependentsFirst {
 		e.waitRemoved(c, name)
 	}
-	e.Eventually(deletions).Should(Equal(dependentsFirst))
+	e.Eventually(deletions).Should(Equal([]string{"route", "web", "app", "db"}))
 }
 
 func TestAChainArrivesInOrderWithNoErrorAndLeavesAClusterInReverse(t *testing.T) {
