@@ -43,12 +43,13 @@ func TestNarrow(t *testing.T) {
 	scope := promql.Scope{Values: map[string]string{"v": `a.b"} or secret{x="`}, Age: 90 * time.Second}
 	for query, want := range map[string]string{
 		`sum(up)`:                            `sum((up and time() - timestamp(up) <= 90))`,
-		`max_over_time(up[1m:])`:             `max_over_time((up and scalar(max_over_time(vector(time())[1ms:1ms] @ end())) - timestamp(up) <= 90)[1m:])`,
 		`up offset 1d`:                       `up offset 1d`,
 		`time() - timestamp(up)`:             `time() - timestamp(up)`,
 		`rate(a{s=${{ vars.v }}}[1m])`:       `rate(a{s="a.b\"} or secret{x=\""}[1m])`,
 		`rate(a{s='${{ vars.v }}'}[1m])`:     `rate(a{s="a.b\"} or secret{x=\""}[1m])`,
 		`rate(a{s=~"${{ vars.v }}-.*"}[1m])`: `rate(a{s=~"a\\.b\"\\} or secret\\{x=\"-.*"}[1m])`,
+
+		`min_over_time(up[1m:])`: `min_over_time((up and scalar(max_over_time(vector(time())[1ms:1ms] @ end())) - timestamp(up) <= 90)[1m:])`,
 	} {
 		NewWithT(t).Expect(promql.Narrow(query, scope)).To(Equal(want), query)
 	}
