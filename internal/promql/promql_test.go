@@ -48,6 +48,8 @@ func TestNarrow(t *testing.T) {
 		`rate(a{s=${{ vars.v }}}[1m])`:       `rate(a{s="a.b\"} or secret{x=\""}[1m])`,
 		`rate(a{s='${{ vars.v }}'}[1m])`:     `rate(a{s="a.b\"} or secret{x=\""}[1m])`,
 		`rate(a{s=~"${{ vars.v }}-.*"}[1m])`: `rate(a{s=~"a\\.b\"\\} or secret\\{x=\"-.*"}[1m])`,
+
+		`min_over_time(up[1m:])`: `min_over_time((up and scalar(max_over_time(vector(time())[1ms:1ms] @ end())) - timestamp(up) <= 90)[1m:])`,
 	} {
 		NewWithT(t).Expect(promql.Narrow(query, scope)).To(Equal(want), query)
 	}
