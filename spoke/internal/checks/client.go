@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -39,6 +40,7 @@ type Client struct {
 	sources     Sources
 	secrets     client.Reader
 	credentials client.ObjectKey
+	timeout     time.Duration
 	limit       *rate.Limiter
 	// tenantLimits maps a namespace to its *rate.Limiter.
 	tenantLimits sync.Map
@@ -47,7 +49,7 @@ type Client struct {
 // NewClient returns a Client for the agent in a namespace. It reads the credentials anew for each query.
 func NewClient(sources Sources, secrets client.Reader, namespace string) *Client {
 	return &Client{
-		sources: sources, secrets: secrets, limit: rate.NewLimiter(agentRate, burst),
+		sources: sources, secrets: secrets, timeout: queryTimeout, limit: rate.NewLimiter(agentRate, burst),
 		credentials: client.ObjectKey{Namespace: namespace, Name: api.MetricCredentialsName},
 	}
 }
@@ -77,13 +79,13 @@ func (c *Client) query(ctx context.Context, check *api.Check, scope promql.Scope
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	server, err := c.connect(ctx, source)
 	if err != nil {
 		return nil, &fault{"the agent cannot use its credentials for source " + source.name + ": its log says why", err}
 	}
-	value, warnings, err := server.Query(ctx, query, time.Time{}, promv1.WithTimeout(queryTimeout))
+	value, warnings, err := server.Query(ctx, query, time.Time{}, promv1.WithTimeout(c.timeout))
 	switch {
 	case err != nil:
 		return nil, &fault{"source " + source.name + " " + describe(err), err}
@@ -129,6 +131,9 @@ func (l limitedReplies) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, err
 }
 
+// httpStatus matches what the client library makes of a status code. Other messages are the server's own.
+var httpStatus = regexp.MustCompile(`^(client|server) error: \d+$`)
+
 // describe completes a sentence about a source whose query has failed.
 func describe(err error) string {
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
@@ -145,7 +150,7 @@ func describe(err error) string {
 		return "cannot be reached: the agent's log says why"
 	case refusal.Type == promv1.ErrBadData:
 		return "refuses the query: " + text.Clip(refusal.Msg, 200)
-	case refusal.Type == promv1.ErrClient, refusal.Type == promv1.ErrServer:
+	case httpStatus.MatchString(refusal.Msg):
 		return "has answered with " + refusal.Msg + ": have the cluster's administrator check it, its address and its token"
 	case refusal.Type == promv1.ErrBadResponse:
 		return "does not answer as Prometheus does: have the cluster's administrator check its address"
