@@ -3,6 +3,8 @@ package rollout
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/text"
@@ -37,6 +39,26 @@ func (p *planner) withChecks(c *Cluster, s *stage) *Cluster {
 	return &failed
 }
 
+// mustCheck reports whether a stage's checks must judge a cluster that needs no change. It may have got a Secret's
+// value with no turn, or in a rollout that was given up, and health alone does not vouch for that.
+func (p *planner) mustCheck(c *Cluster, s *stage) bool {
+	if len(s.Checks) == 0 || !UnderWay(&p.RolloutState) || p.Resend != nil && c.Holds != p.Revision {
+		return false
+	}
+	begun := (c.Proven || c.Unproven) && p.verdict(c, s).Outcome != ""
+	return begun || c.Ahead && !s.vouched && !s.passed
+}
+
+// noteVouched sets each stage's vouched.
+func (p *planner) noteVouched(stages []*stage, indexOf func(map[string]string) int) {
+	for i := range p.in.Clusters {
+		if c := &p.in.Clusters[i]; c.Ahead && c.Proven {
+			s := stages[indexOf(c.Labels)]
+			s.vouched = s.vouched || p.verdict(c, s).Outcome == ""
+		}
+	}
+}
+
 // askForChecks notes which clusters must run their stage's checks, once they have had their turn.
 func (p *planner) askForChecks(stages []*stage) {
 	for _, s := range stages {
@@ -61,9 +83,9 @@ func (p *planner) tally(s *stage) tally {
 	runsPods := slices.ContainsFunc(s.ready, func(c *Cluster) bool { return !c.Idle })
 	for _, c := range slices.Concat(s.ready, s.busy) {
 		switch outcome := p.verdict(c, s).Outcome; {
+		case c.Idle && runsPods: // It has nothing to measure.
 		case outcome == api.CheckPassed:
 			t.passed = append(t.passed, c)
-		case c.Idle && runsPods: // It has nothing to measure.
 		case outcome == api.CheckInconclusive, c.Health == Silent:
 			t.stuck, t.blind = append(t.stuck, c), append(t.blind, c)
 		case outcome == api.CheckMeasuring:
@@ -75,8 +97,7 @@ func (p *planner) tally(s *stage) tally {
 	return t
 }
 
-// checks passes a stage whose checks have passed on each cluster. The lack of data is no evidence against
-// a revision, so at the deadline it halts the rollout, and rolls nothing back.
+// checks passes a stage whose checks have passed on each cluster.
 func (p *planner) checks(s *stage) bool {
 	if len(s.Checks) == 0 {
 		return true
@@ -91,20 +112,41 @@ func (p *planner) checks(s *stage) bool {
 	}
 	until := p.InconclusiveSince.Add(p.deadline)
 	tolerated := len(t.stuck)+len(s.failed)+len(s.relapsed) <= s.maxFailures && len(t.passed)+len(t.measuring) > 0
-	switch late := p.reached(until); {
-	case late && tolerated:
+	if late := p.reached(until); late && tolerated {
 		return len(t.measuring) == 0 || p.checking(s, t)
-	case late:
-		first := slices.Concat(t.blind, t.stuck)[0]
-		p.stop(fmt.Sprintf("the checks of stage %s had no result on %s within %s: %s",
-			s.Name, names(t.stuck), p.deadline, p.obstacle(first, s)), first, api.Halt)
-		return false
-	case len(t.blind) == 0:
+	} else if !late && len(t.blind) == 0 {
 		return p.checking(s, t)
+	}
+	return p.awaitData(s, t, until)
+}
+
+// noData begins the cause of a halt for a lack of data.
+const noData = "the checks of stage "
+
+// LackedData reports whether the blocked revision was halted for a lack of data, and so has not failed.
+func LackedData(s *api.RolloutState) bool { return strings.HasPrefix(s.BlockedBecause, noData) }
+
+// awaitData holds a stage that gets no samples. That is no evidence against a revision, so at the deadline it
+// halts the rollout, and rolls nothing back.
+func (p *planner) awaitData(s *stage, t tally, until time.Time) bool {
+	first := slices.Concat(t.blind, t.stuck)[0]
+	if p.reached(until) {
+		p.stop(fmt.Sprintf(noData+"%s had no result on %s within %s: %s", s.Name, names(t.stuck), p.deadline, p.obstacle(first, s)),
+			first, api.Halt)
+		return false
 	}
 	p.WaitingUntil = stamp(until)
 	return p.wait(api.ReasonCheckInconclusive, "stage %s has no result on %s, and waits for one until %s: %s",
-		s.Name, names(t.blind), format(until), p.obstacle(t.blind[0], s))
+		s.Name, names(t.blind), format(until), p.obstacle(first, s))
+}
+
+// silentInChecks returns those of some doubtful clusters that a stage's checks wait for, if all of them are only silent.
+func (p *planner) silentInChecks(s *stage, doubtful []*Cluster) []*Cluster {
+	heard := func(c *Cluster) bool { return c.Health != Silent }
+	if len(s.Checks) == 0 || len(s.failed) > 0 || slices.ContainsFunc(doubtful, heard) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(doubtful), func(c *Cluster) bool { return p.verdict(c, s).Outcome == api.CheckPassed })
 }
 
 // obstacle says why a cluster's checks are getting no samples.

@@ -147,6 +147,9 @@ func (p *planner) steadiness(s *stage) bool {
 		doubtful = append(doubtful, s.busy...)
 	}
 	until := p.unsteadyUntil()
+	if silent := p.silentInChecks(s, doubtful); len(silent) > 0 {
+		return p.awaitData(s, tally{stuck: silent, blind: silent}, until)
+	}
 	if p.reached(until) || len(doubtful) == len(s.failed) {
 		p.fail(s, doubtful)
 		return false

@@ -43,14 +43,17 @@ type Cluster struct {
 	Problem string
 	// Settled is true if it has been healthy on the revision it holds.
 	Settled bool
+	// WasHealthy is true if its last report, however old, was healthy on the manifests and values that it holds.
+	WasHealthy bool
 	// Available is true if it can take its turn now.
 	Available bool
 	// Closed is true if it is Available, but the revision would change its pods and its window is closed.
 	Closed bool
 	// Awaits says which other Bar it waits for, if it is Available and must.
 	Awaits string
-	// Unproven is true if it has been asked to run checks, and has not passed them all.
-	Unproven bool
+	// Proven is true if it has passed the checks that it was last asked to run, and Unproven if it has not.
+	// Neither is if it has none.
+	Proven, Unproven bool
 	// Pinned is true if a pin holds it.
 	Pinned bool
 	// Unaffected is true if the revision renders for it as the last good one does.

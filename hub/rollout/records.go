@@ -40,7 +40,7 @@ func (s *steering) record(action api.Action, revision, detail string) {
 
 // A Bar has room for one name. If two requests come before the hub has seen the first, that name may be either's.
 
-// unsignedPrefix marks, among the handled requests, one that is still waiting and whose name may have been replaced.
+// unsignedPrefix marks, among the handled requests, one that is still waiting and whose name may not be its own.
 const unsignedPrefix = "unsigned-"
 
 // pending returns the digests of the requests that the hub has yet to take.
@@ -63,14 +63,13 @@ func (s *steering) pending() []string {
 // weighName finds out whether the API server vouches for the name on the Bar as that of the request to take.
 func (s *steering) weighName() {
 	pending := s.pending()
-	s.crowded = len(pending) > 1
 	s.vouched = s.history.Protected && len(pending) == 1 && !slices.Contains(s.state.HandledRequests, unsignedPrefix+pending[0])
 }
 
-// markUnsigned keeps the requests that must wait from being put down to whoever made a later one.
+// markUnsigned keeps a name that nothing vouches for now from being verified when a request's wait is over.
 func (s *steering) markUnsigned() {
 	for _, request := range s.pending() {
-		if s.crowded && !slices.Contains(s.state.HandledRequests, unsignedPrefix+request) {
+		if !s.vouched && !slices.Contains(s.state.HandledRequests, unsignedPrefix+request) {
 			s.remember(unsignedPrefix + request)
 		}
 	}

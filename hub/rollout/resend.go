@@ -23,7 +23,10 @@ func (p *planner) followSecrets() {
 	}
 	p.Secrets = p.in.Secrets
 	switch {
-	case p.triedCurrentValues(): // A Secret has only come or gone.
+	case p.triedCurrentValues(): // A Secret has only come or gone, or has changed for clusters that have not had their turn.
+		if p.in.Protected {
+			p.ApprovedStages = slices.DeleteFunc(p.ApprovedStages, func(name string) bool { return !slices.Contains(p.PassedStages, name) })
+		}
 	case p.Resend != nil:
 		beginResend(&p.RolloutState)
 	case PhaseOf(&p.RolloutState) == PhaseStaging:

@@ -26,6 +26,8 @@ type stage struct {
 	podsAhead bool
 	// changesAhead is true if it would change a cluster in a later stage that is not pinned.
 	changesAhead bool
+	// vouched is true if its checks have passed, in an earlier rollout, on a value that other clusters wait for.
+	vouched bool
 
 	// affected are the clusters of all the groups.
 	affected []*Cluster
@@ -79,11 +81,12 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 	for i, spec := range specs {
 		stages[i] = &stage{Stage: spec, passed: over || slices.Contains(p.PassedStages, spec.Name)}
 	}
+	p.noteVouched(stages, indexOf)
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
 		s := stages[indexOf(c.Labels)]
 		s.size++
-		if unaffected(c) {
+		if unaffected(c) && !p.mustCheck(c, s) {
 			s.unaffected++
 			continue
 		}
@@ -122,7 +125,7 @@ func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
 		return p.groupOfUnsent(c, s)
 	}
 	// That a cluster was healthy on the revision says nothing about another rendering of it.
-	settled := c.Settled && (!p.onTrial(c) || !UnderWay(&p.RolloutState))
+	settled := c.Settled && (c.WasHealthy || !p.onTrial(c) || !UnderWay(&p.RolloutState))
 	soaking := p.Stage == s.Name && p.SoakingSince != nil
 	switch {
 	case c.Health == Healthy:

@@ -106,8 +106,8 @@ type steering struct {
 	bar     *api.Bar
 	history History
 	state   *api.RolloutState
-	// crowded is true if several requests are new. vouched is true if one is, and the name on the Bar is surely its own.
-	crowded, vouched bool
+	// vouched is true if just one request is new, and the name on the Bar is surely its own.
+	vouched bool
 }
 
 func newSteering(bar *api.Bar, history History) *steering {

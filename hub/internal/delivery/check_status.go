@@ -17,7 +17,8 @@ func (p *Plan) checkStatuses() []api.CheckStatus {
 	}
 	stored := &p.Bar.Status.Rollout.RolloutState
 	revision := p.state.SpecRevision
-	if p.state.Resend != nil {
+	resendEnds := stored.Resend != nil && stored.Revision == p.state.Revision
+	if p.state.Resend != nil || resendEnds {
 		revision = p.state.Revision
 	} else if rollout.Blocked(stored) && rollout.PhaseOf(p.state) == rollout.PhaseRolledBack && stored.SpecRevision == revision {
 		return p.Bar.Status.Checks
@@ -38,6 +39,9 @@ func (p *Plan) sumUpChecks(stage *api.Stage, revision string) []api.CheckStatus 
 		results := s.results()
 		if len(results) == 0 || s.revision() != revision || !asks(s.Has.Spec.Trial, stage) || p.Rollout.Withheld[s.Name] {
 			continue
+		}
+		if p.Rollout.Checked[s.Name] != nil && !p.begun(s, stage, p.state) {
+			continue // These are an earlier attempt's.
 		}
 		if all == nil {
 			all = make([]api.CheckStatus, len(stage.Checks))

@@ -43,6 +43,7 @@ type cluster struct {
 	skew           time.Duration
 	ignoresWindows bool
 	keyring
+	sampler
 }
 
 // join adds a cluster with the given labels, as key and value in turn.
@@ -149,6 +150,7 @@ func (f *fleet) act(c *cluster) bool {
 		return false
 	}
 	status := f.answer(c, w)
+	status.Trial = c.follow(w, status.Outcome == api.OutcomeHealthy, f.now)
 	if equality.Semantic.DeepEqual(status, w.Status) {
 		return false
 	}
@@ -169,6 +171,10 @@ func (f *fleet) answer(c *cluster, w *api.BarWork) api.WorkStatus {
 	}
 	if f.onStart != nil && c.changesPods(&spec) {
 		f.onStart(c)
+	}
+	if c.applied.IssuedAt.Equal(&spec.IssuedAt) && w.Status.Hash == w.Spec.Hash {
+		w = new(*w) // It has nothing new to apply, so its health stands.
+		w.Status.ObservedGeneration = w.Generation
 	}
 	c.applied = spec
 	return c.nextStatus(w, workloadOf(&spec))

@@ -17,6 +17,10 @@ var unrenderable = []api.Manifest{{RawExtension: runtime.RawExtension{Raw: []byt
 
 // upset makes one thing happen that the plan does not control.
 func (s *simulation) upset() {
+	if s.gated && s.rand.IntN(5) < 2 {
+		s.upsetGates()
+		return
+	}
 	if s.zone != "" && s.rand.IntN(2) == 0 {
 		s.upsetTerms()
 		return

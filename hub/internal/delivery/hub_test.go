@@ -48,6 +48,9 @@ type fleet struct {
 	podSecurity string
 	// pins holds when each pin ends, or zero.
 	pins map[string]time.Time
+	// others are the namespace's other Bars. It is nil in a fleet without dependencies.
+	others    map[string]*otherBar
+	protected bool
 
 	// What the hub controller loses when it restarts.
 	listening time.Time
@@ -98,7 +101,7 @@ func (f *fleet) snapshot() *delivery.Snapshot {
 	global := metav1.ObjectMeta{Name: "global"}
 	s := &delivery.Snapshot{
 		Bar: f.bar.DeepCopy(), Catalog: f.catalog, History: slices.Clone(f.server.history),
-		Works: maps.Clone(f.server.works), Memory: f.memory, Secrets: f.vault.read(),
+		Works: maps.Clone(f.server.works), Memory: f.memory, Secrets: f.vault.read(), Siblings: f.siblings(),
 		World: &targets.World{
 			Clusters: map[string]*targets.Cluster{},
 			Sets:     []clusterv1beta2.ManagedClusterSet{{ObjectMeta: global, Spec: clusterv1beta2.ManagedClusterSetSpec{ClusterSelector: everything}}},
@@ -111,6 +114,9 @@ func (f *fleet) snapshot() *delivery.Snapshot {
 	}
 	for _, c := range f.clusters {
 		s.World.Clusters[c.name] = c.describe(f.now, s.Timing.Calm)
+	}
+	if f.protected {
+		s.World.Grant = &api.BarGrant{Spec: api.BarGrantSpec{Protect: true}}
 	}
 	if f.configLost {
 		s.Stall = summary.Cause{Reason: api.ReasonConfigMapMissing, Message: "a ConfigMap is gone"}
@@ -242,7 +248,7 @@ func (s *server) write(obj client.Object) error {
 		if s.onStore != nil {
 			s.onStore(w.Namespace, &stored, &w.Spec)
 		}
-	} else if !w.Spec.NotAfter.Equal(stored.NotAfter) {
+	} else if !w.Spec.NotAfter.Equal(stored.NotAfter) || !equality.Semantic.DeepEqual(w.Spec.Trial, stored.Trial) {
 		w.Generation++
 	}
 	s.writes++

@@ -93,7 +93,7 @@ func (p *Plan) mustLeave(s *Slot) bool {
 		return false
 	}
 	// After a halt, the next revision is what takes a cluster off the failed one.
-	halts := p.Bar.Spec.Rollout != nil && p.Bar.Spec.Rollout.OnFailure == api.Halt
+	halts := p.Bar.Spec.Rollout != nil && p.Bar.Spec.Rollout.OnFailure == api.Halt || rollout.LackedData(state)
 	return rollout.Blocked(state) || !halts
 }
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/internal/bundle"
 	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
@@ -65,7 +66,7 @@ func (p *Plan) repeatedFailure(state *api.RolloutState) string {
 			return ""
 		}
 		return stored.Notices[i].Message
-	case state.BlockedRevision == "" || state.BlockedRevision == state.SpecRevision:
+	case state.BlockedRevision == "", state.BlockedRevision == state.SpecRevision, rollout.LackedData(state):
 		return ""
 	}
 	compared := map[[3]*Rendering]bool{}

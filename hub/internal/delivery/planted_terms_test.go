@@ -10,9 +10,6 @@ import (
 
 // TestTheSimulationCatchesPlantedBugsInTerms plants bugs that only windows, pins and variables can show.
 func TestTheSimulationCatchesPlantedBugsInTerms(t *testing.T) {
-	inHub := func(bug func(*delivery.Snapshot)) func(*simulation) {
-		return func(s *simulation) { s.tamper = bug }
-	}
 	annotate := func(key, value string) func(*simulation) {
 		return inHub(func(s *delivery.Snapshot) {
 			for _, c := range s.World.Clusters {

@@ -80,6 +80,6 @@ func (p *Plan) joinsUnapproved(s *Slot, intent Intent) bool {
 		return false
 	}
 	stage := p.stageOf(s.Cluster)
-	inQuestion := rollout.UnderWay(p.state) || rollout.PhaseOf(p.state) == rollout.PhaseHalted
+	inQuestion := slices.Contains([]rollout.Phase{rollout.PhaseStaging, rollout.PhaseResending, rollout.PhaseHalted}, rollout.PhaseOf(p.state))
 	return inQuestion && isManual(stage) && !slices.Contains(p.state.ApprovedStages, stage.Name)
 }

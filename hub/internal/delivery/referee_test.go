@@ -41,6 +41,9 @@ type referee struct {
 	nowFor string
 	// oldStamps are those from before the last request to restart, and failures the causes that have been judged.
 	oldStamps, failures sets.Set[string]
+
+	// resent holds, by cluster, the serial of the last resend that changed its pods.
+	resent map[string]int32
 }
 
 // attempt is one stage of one rollout.
@@ -56,6 +59,7 @@ func newReferee(f *fleet) *referee {
 		deselectedSince: map[string]time.Time{}, emptied: map[string]string{}, images: map[string]string{},
 		ranPods: sets.New[string](), unstaged: sets.New[string](), good: sets.New[string](),
 		permits: map[string][]permit{}, oldStamps: sets.New[string](), failures: sets.New[string](),
+		resent: map[string]int32{},
 	}
 }
 
@@ -104,7 +108,7 @@ func (r *referee) observe(changes work.Changes) {
 
 func (r *referee) checkWrites(changes work.Changes) {
 	r.observe(changes)
-	r.err = errors.Join(r.err, r.checkGood())
+	r.err = errors.Join(r.err, r.checkGates(changes), r.checkGood())
 	for _, c := range r.clusters {
 		var err error
 		switch change := changes[c.name]; {
@@ -134,7 +138,7 @@ func (r *referee) checkOrder(c *cluster, changes work.Changes) error {
 	case r.selected(c):
 		return errors.New("a selected cluster is ordered away")
 	case r.pruned.Has(c.name):
-	case c.offline, r.bar.Spec.Suspend, r.configLost:
+	case c.offline, r.bar.Spec.Suspend, r.stalled():
 		return errors.New("it is ordered away while it is silent, or the Bar is suspended or stalled")
 	case r.now.Sub(r.deselectedSince[c.name]) < removalDelay:
 		return errors.New("it is ordered away before the delay is over")
@@ -164,7 +168,7 @@ func (r *referee) checkSend(c *cluster, spec *api.WorkSpec) error {
 	case goesBack:
 	case !r.selected(c):
 		return errors.New("it is sent a change though it is not selected")
-	case r.configLost:
+	case r.stalled():
 		return errors.New("it is sent a change while the Bar is stalled")
 	case c.offline && r.holds(c) && w.Status.ObservedGeneration == w.Generation:
 		return errors.New("a change is left in wait for it while it is silent")

@@ -100,6 +100,7 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 	if s.holdsBar() && s.Has.Spec.RemediationAction != api.Inform {
 		c.Holds, c.SentAt = s.running(), work.SentAt(s.Has)
 		c.Settled = s.Has.Status.SettledRevision == c.Holds && row.Reason != api.ReasonNoPods
+		c.WasHealthy = s.Has.Status.Outcome == api.OutcomeHealthy && s.Has.Status.Hash == s.Has.Spec.Hash
 		c.Idle = row.Healthy && idle(s.Has)
 		c.RunsPods = s.Has.Status.Pods != nil && !idle(s.Has)
 		c.Serial, c.Resent = serialOf(s)
@@ -107,7 +108,8 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 	c.Stale = c.Holds != "" && c.Holds == s.revision() && p.stale(s)
 	c.Pinned = s.Pin != nil
 	c.Outdated = p.outdated(s)
-	c.Unproven = s.holdsBar() && s.Has.Spec.Trial != nil && s.verdict().Outcome != api.CheckPassed
+	c.Proven = s.verdict().Outcome == api.CheckPassed
+	c.Unproven = s.holdsBar() && s.Has.Spec.Trial != nil && !c.Proven
 	next := p.Render(state.Revision, s.Cluster)
 	if !next.usable() {
 		if next != nil && c.Holds != state.Revision {

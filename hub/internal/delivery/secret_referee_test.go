@@ -72,7 +72,7 @@ func (r *referee) checkEnvelopes(c *cluster, changes work.Changes) error {
 		return errors.New("its Secrets change while the Bar is suspended")
 	case len(values) == 0:
 		return nil
-	case r.configLost, c.offline && r.server.works[c.name].Status.ObservedGeneration == r.server.works[c.name].Generation:
+	case r.stalled(), c.offline && r.server.works[c.name].Status.ObservedGeneration == r.server.works[c.name].Generation:
 		return fmt.Errorf("it is sent %v while it is silent or the Bar is stalled", values)
 	case r.revises(c, change) && r.revision(c) == r.plan.Rollout.BlockedRevision && change.Put.Spec.Revision == r.plan.Rollout.LastGoodRevision:
 		return fmt.Errorf("a rollback brings it %v", values)

@@ -34,6 +34,7 @@ const patience = 1000
 // edit and steer the Bar, clusters are relabelled and cut off, writes fail and the hub crashes.
 // Every other history has Secrets too, whose values, labels, grant and keys change.
 // Half have variables, windows, freezes, pins and restarts, on clocks that change to or from summer time.
+// A third have checks, and most of those a dependency or a protected namespace.
 // A referee that shares no code with the plan checks every write and every status.
 func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 	seen, failed := map[string]int{}, 0
@@ -42,6 +43,9 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 			continue
 		}
 		s := newSimulation(seed, seed%4 >= 2)
+		if seed%3 == 0 {
+			s.useGates()
+		}
 		if err := s.run(); err != nil {
 			t.Errorf("-seed %d: %v", seed, err)
 			if failed++; failed == 1 {
@@ -63,6 +67,8 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 		api.ReasonAwaitingKey, haltedByValue,
 		api.ReasonAwaitingWindow, api.ReasonPinned, api.ReasonVariableFailed, api.ReasonUnknownTimeZone, api.ReasonStageUnreachable,
 		lateAgent, missedByItsClock, openedByRequest, springForward, fallBack,
+		api.ReasonAwaitingDependency, api.ReasonDependencyMissing, api.ReasonDependencyCycle, api.ReasonChecking,
+		api.ReasonCheckInconclusive, rolledBackByCheck, haltedWithoutData, resendChecked, uncheckedStage,
 	} {
 		if *onlySeed < 0 && seen[reason] == 0 {
 			t.Errorf("no history came to %s, so nothing is shown about it", reason)
@@ -134,6 +140,8 @@ type simulation struct {
 	serial  int
 	// zone is that of most clusters, in a history with variables, windows and pins.
 	zone string
+	// gated is true in a history with checks, dependencies and protection.
+	gated bool
 	// oversleeps is a bug to plant: how much later than it asks the plan is woken.
 	oversleeps time.Duration
 	// diary is what has happened, and reasons are those that the status has shown.
@@ -225,9 +233,19 @@ func (s *simulation) run() error {
 			}
 		}
 	}
+	return s.end()
+}
+
+// end mends one kind of trouble after another, and checks where the fleet comes to rest.
+func (s *simulation) end() error {
 	s.mend()
 	if err := s.settle(); err != nil {
 		return err
+	}
+	if s.gated {
+		if err := s.mendGates(); err != nil {
+			return err
+		}
 	}
 	if s.zone != "" {
 		if err := s.referee.checkTermsAtRest(); err != nil {
@@ -238,7 +256,7 @@ func (s *simulation) run() error {
 			return err
 		}
 	}
-	return s.referee.checkEnding()
+	return errors.Join(s.referee.checkGatesEnded(), s.referee.checkEnding())
 }
 
 // pass is one reconcile under the referee's eyes.
@@ -267,7 +285,8 @@ func (s *simulation) pass(crash bool) (bool, error) {
 		var holds []any
 		for _, c := range s.clusters {
 			holds = append(holds, "\n      ", c.name, c.labels, s.sent(c), s.sentValues(c), s.healthy(c),
-				s.sentTemplate(c).store, s.server.specs[c.name].Revision, s.server.specs[c.name].NotAfter, "late", s.late(c), c.applied.Revision)
+				s.sentTemplate(c).store, s.server.specs[c.name].Revision, s.server.specs[c.name].NotAfter, "late", s.late(c), c.applied.Revision,
+				s.results(c))
 		}
 		s.notef("  %s %s good=%s %s: %s %v", rollout.PhaseOf(s.state()), s.state().Revision, s.state().LastGoodRevision, ready.Reason, ready.Message, holds)
 	}
@@ -275,6 +294,10 @@ func (s *simulation) pass(crash bool) (bool, error) {
 	if s.zone != "" {
 		s.noteTerms()
 		err = errors.Join(err, s.referee.checkTermsStatus())
+	}
+	if s.gated {
+		s.noteGates()
+		err = errors.Join(err, s.referee.checkGatesStatus())
 	}
 	return wrote, err
 }
@@ -324,7 +347,12 @@ func (s *simulation) advance(end time.Time) error {
 				return err
 			}
 		}
-		if next.IsZero() || !end.IsZero() && next.After(end) || s.now.Sub(lastWrite) > longestWait {
+		if s.gated {
+			if err := s.referee.checkGatesAtRest(); err != nil {
+				return err
+			}
+		}
+		if next = s.orNextSample(next); next.IsZero() || !end.IsZero() && next.After(end) || s.now.Sub(lastWrite) > longestWait {
 			return s.referee.err
 		}
 		if err := s.sleep(next); err != nil {

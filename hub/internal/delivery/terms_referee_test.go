@@ -110,8 +110,9 @@ func (r *referee) unhindered(c *cluster) bool {
 	unsealable := r.vault.inUse() && (len(c.published) == 0 || slices.ContainsFunc(allSecrets, func(name string) bool {
 		return r.shut(c, name) || r.vault.value(name) == ""
 	}))
-	return r.selected(c) && r.holds(c) && !c.cutOff && !c.oldAgent && c.hasValue() && c.name != "c2" && !unsealable &&
-		!r.server.refuses[c.name] && !r.bar.Spec.Suspend && !r.configLost
+	valued := c.hasValue() || len(r.bar.Spec.Variables) == 0
+	return r.selected(c) && r.holds(c) && !c.cutOff && !c.oldAgent && valued && c.name != "c2" && !unsealable &&
+		!r.server.refuses[c.name] && !r.bar.Spec.Suspend && !r.stalled()
 }
 
 // checkScaled: scaling goes on while a cluster waits or is pinned.
@@ -142,6 +143,7 @@ func (r *referee) checkTermsStatus() error {
 	mustWait := func(c *cluster) bool {
 		outdated := r.sent(c).image != r.wanted(c) || r.sentTemplate(c).store != c.annotations[store]
 		return r.unhindered(c) && r.healthy(c) && outdated && !r.pinned(c) && r.nowFor == "" && r.sent(c).pods > 0 &&
+			r.dependencyMet(c, true) &&
 			!r.timetable(c).open(r.now) && c.annotations[api.AnnotationTimeZone] != unknownZone && status.Rollout.BlockedRevision == ""
 	}
 	plainlyPinned := func(c *cluster) bool { return r.pinned(c) && r.unhindered(c) && r.healthy(c) && r.sent(c).pods > 0 }

@@ -86,13 +86,14 @@ func (p *Plan) trialWith(s *Slot, intent Intent) *api.Trial {
 
 // adjustTrials is for the clusters that are sent nothing else. It starts a trial anew where the checks or the
 // rollout have changed, and ends one that would go on sampling for nobody. Under a halt that shows when data is back.
+// It leaves silent and late clusters alone: a write would void the last report, which is what holds their changes.
 func (p *Plan) adjustTrials() {
 	if p.stalled() || p.Bar.Spec.Suspend {
 		return
 	}
 	for i := range p.Slots {
 		s := &p.Slots[i]
-		if s.Write != nil || !s.holdsBar() || !slices.Contains(s.Features, api.FeatureGates) {
+		if s.Write != nil || !s.holdsBar() || !s.Connected || s.late() || !slices.Contains(s.Features, api.FeatureGates) {
 			continue
 		}
 		has, stage := s.Has.Spec.Trial, p.Rollout.Checked[s.Name]
@@ -154,10 +155,15 @@ func (p *Plan) judge(cluster string, stage *api.Stage, state *api.RolloutState) 
 	if !slices.Contains(s.Features, api.FeatureGates) {
 		return rollout.Verdict{Outcome: api.CheckInconclusive, Detail: "the agent is too old to run checks: upgrade it"}
 	}
-	if len(s.results()) == 0 || s.Has.Spec.Trial.ID != p.trial(s.Cluster, stage, state, work.Shape(s.Has)).ID {
+	if !p.begun(s, stage, state) {
 		return rollout.Verdict{}
 	}
 	return s.verdict()
+}
+
+// begun reports whether a cluster has results of the trial that a stage asks for now.
+func (p *Plan) begun(s *Slot, stage *api.Stage, state *api.RolloutState) bool {
+	return len(s.results()) > 0 && s.Has.Spec.Trial.ID == p.trial(s.Cluster, stage, state, work.Shape(s.Has)).ID
 }
 
 // asks reports whether a trial has the checks that a stage has now.
