@@ -60,6 +60,7 @@ func (s *simulation) upsetGates() {
 	s.serial++
 	if s.others != nil && r.IntN(3) == 0 {
 		s.upsetDependency(c)
+		s.tryDependent()
 		return
 	}
 	if r.IntN(2) == 0 {
@@ -110,7 +111,7 @@ func (s *simulation) upsetDependency(c *cluster) {
 	if other == nil {
 		other = s.addBar(database)
 	}
-	version := pick(r, "1", "2")
+	version := pick(r, "1", "1", "2")
 	switch r.IntN(12) {
 	case 0:
 		delete(s.others, database)
@@ -127,11 +128,28 @@ func (s *simulation) upsetDependency(c *cluster) {
 	case 6, 7:
 		s.everywhere(other, healthyAt(version))
 	default:
-		outcome := pick(r, "", api.OutcomeHealthy, api.OutcomeProgressing, api.OutcomeFailed)
+		outcome := pick(r, "", "", api.OutcomeHealthy, api.OutcomeProgressing, api.OutcomeFailed)
 		other.on[c.name] = standing{version: version, outcome: outcome, ordered: r.IntN(6) == 0}
 	}
 	s.notef("%s needs %v, which exists %t, is deleted %t, needs %v and is %v", s.bar.Spec.Image, s.bar.Spec.DependsOn,
 		s.others[database] != nil, other.DeletionTimestamp != nil, other.Spec.DependsOn, other.on)
+}
+
+// tryDependent asks for something that must wait for a dependency, or that must not.
+func (s *simulation) tryDependent() {
+	switch s.rand.IntN(4) {
+	case 0:
+		s.release()
+	case 1:
+		s.request(api.AnnotationUndo, s.state().SpecRevision, "")
+	case 2:
+		if s.bar.Spec.WorkloadKind == api.Deployment {
+			s.edit(func(spec *api.BarSpec) { spec.Replicas = new(pick[int32](s.rand, 4, 5)) })
+		}
+	default:
+		return
+	}
+	s.lull(s.now.Add(time.Second))
 }
 
 // mendGates brings back the data and the dependency, and retries a rollout that was halted meanwhile.

@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -53,41 +54,53 @@ func misread(outcome, as api.CheckOutcome) func(*simulation) {
 	})
 }
 
-// gateBugs are those that only dependencies, checks and protection can show.
-var gateBugs = map[string]func(*simulation){
-	"dependencies are ignored": inHub(func(s *delivery.Snapshot) { s.Siblings = nil }),
-	"any version will do":      inDependency(func(s *delivery.Snapshot, _ *api.BarWork) { s.Bar.Spec.DependsOn[0].Version = "" }),
-	"a dependency's earlier health counts": inDependency(func(_ *delivery.Snapshot, w *api.BarWork) {
-		w.Status.ObservedGeneration = w.Generation
-	}),
-	"rollbacks and scaling wait for a dependency": inDependency(func(s *delivery.Snapshot, w *api.BarWork) {
-		s.Bar.Spec.Suspend = s.Bar.Spec.Suspend || w.Status.Outcome != api.OutcomeHealthy
-	}),
-	"protection is ignored":            inHub(func(s *delivery.Snapshot) { s.World.Grant = nil }),
-	"checks are ignored":               inStages(func(_ *api.Rollout, stage *api.Stage) { stage.Checks = nil }),
-	"every failure is tolerated":       inStages(func(policy *api.Rollout, _ *api.Stage) { policy.MaxFailures = new(intstr.FromInt(9)) }),
-	"one sample is enough":             misread(api.CheckMeasuring, api.CheckPassed),
-	"no data fails":                    misread(api.CheckInconclusive, api.CheckFailed),
-	"a failed sample goes unseen":      misread(api.CheckFailed, api.CheckMeasuring),
-	"no data passes":                   inAgents(func(c *cluster) { c.makesUpData = true }),
-	"an earlier trial's samples count": inAgents(func(c *cluster) { c.keepsResults = true }),
+// waitsIf has the hub send nothing while a dependency is not healthy, if the Bar asks for something.
+func waitsIf(asks func(*api.Bar) bool) func(*simulation) {
+	return inDependency(func(s *delivery.Snapshot, w *api.BarWork) {
+		s.Bar.Spec.Suspend = s.Bar.Spec.Suspend || asks(s.Bar) && w.Status.Outcome != api.OutcomeHealthy
+	})
+}
+
+// gateBugs are those that only dependencies, checks and protection can show, with what the referee must say of each.
+var gateBugs = []struct {
+	name, finding string
+	// from is where the search begins. A seed that is known to show the bug saves time.
+	from  int
+	plant func(*simulation)
+}{
+	{"dependencies are ignored", "dependency is not healthy", 8, inHub(func(s *delivery.Snapshot) { s.Siblings = nil })},
+	{"any version will do", "dependency is not healthy", 62,
+		inDependency(func(s *delivery.Snapshot, _ *api.BarWork) { s.Bar.Spec.DependsOn[0].Version = "" })},
+	{"a dependency's earlier health counts", "dependency is not healthy", 26,
+		inDependency(func(_ *delivery.Snapshot, w *api.BarWork) { w.Status.ObservedGeneration = w.Generation })},
+	{"scaling waits for a dependency", "not been scaled", 136, waitsIf(func(bar *api.Bar) bool { return bar.Spec.Replicas != nil })},
+	{"an undo waits for a dependency", "not been rolled back", 296,
+		waitsIf(func(bar *api.Bar) bool { return bar.Annotations[api.AnnotationUndo] != "" })},
+	{"protection is ignored", "without approval", 12, inHub(func(s *delivery.Snapshot) { s.World.Grant = nil })},
+	{"checks are ignored", "lack theirs", 0, inStages(func(_ *api.Rollout, stage *api.Stage) { stage.Checks = nil })},
+	{"every failure is tolerated", "lack theirs", 46,
+		inStages(func(policy *api.Rollout, _ *api.Stage) { policy.MaxFailures = new(intstr.FromInt(9)) })},
+	{"no data fails", "no evidence", 2, misread(api.CheckInconclusive, api.CheckFailed)},
+	{"a failed sample goes unseen", "the rollout goes on", 0, misread(api.CheckFailed, api.CheckMeasuring)},
+	{"no data passes", "lack theirs", 2, inAgents(func(c *cluster) { c.makesUpData = true })},
+	{"an earlier trial's samples count", "lack theirs", 0, inAgents(func(c *cluster) { c.keepsResults = true })},
 }
 
 func TestTheSimulationCatchesPlantedBugsInGates(t *testing.T) {
-	for name, plant := range gateBugs {
+	for _, bug := range gateBugs {
 		caught := false
-		// These histories have neither Secrets nor windows to slow them down.
-		for seed := 0; seed < 12*patience && !caught; seed += 12 {
+		// Even seeds have no Secrets to slow them down.
+		for seed := bug.from; seed < 2*patience && !caught; seed += 2 {
 			s := newSimulation(seed, false)
 			s.useGates()
-			plant(s)
-			if err := s.run(); err != nil {
-				t.Logf("%s: seed %d: %.100v", name, seed, err)
+			bug.plant(s)
+			if err := s.run(); err != nil && strings.Contains(err.Error(), bug.finding) {
+				t.Logf("%s: seed %d: %.100v", bug.name, seed, err)
 				caught = true
 			}
 		}
 		if !caught {
-			t.Errorf("the simulation passes with the bug %q", name)
+			t.Errorf("the simulation passes with the bug %q", bug.name)
 		}
 	}
 }

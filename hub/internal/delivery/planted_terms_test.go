@@ -10,6 +10,7 @@ import (
 
 // TestTheSimulationCatchesPlantedBugsInTerms plants bugs that only windows, pins and variables can show.
 func TestTheSimulationCatchesPlantedBugsInTerms(t *testing.T) {
+	collectRarely(t)
 	annotate := func(key, value string) func(*simulation) {
 		return inHub(func(s *delivery.Snapshot) {
 			for _, c := range s.World.Clusters {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,12 @@ var (
 // patience is how many histories a planted bug may get through.
 const patience = 1000
 
+// collectRarely saves a fifth of a simulation's time, whose heap is small and almost all garbage.
+func collectRarely(t *testing.T) {
+	before := debug.SetGCPercent(800)
+	t.Cleanup(func() { debug.SetGCPercent(before) })
+}
+
 // TestSimulatedHistoriesKeepThePromises steps the whole plan against simulated clusters, while people
 // edit and steer the Bar, clusters are relabelled and cut off, writes fail and the hub crashes.
 // Every other history has Secrets too, whose values, labels, grant and keys change.
@@ -37,6 +44,7 @@ const patience = 1000
 // A third have checks, and most of those a dependency or a protected namespace.
 // A referee that shares no code with the plan checks every write and every status.
 func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
+	collectRarely(t)
 	seen, failed := map[string]int{}, 0
 	for seed := range *histories {
 		if *onlySeed >= 0 && seed != *onlySeed {
@@ -78,6 +86,7 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 
 // TestTheSimulationCatchesPlantedBugs hides something from the plan, which the referee must notice.
 func TestTheSimulationCatchesPlantedBugs(t *testing.T) {
+	collectRarely(t)
 	withoutNote := func(key string) func(*delivery.Snapshot) {
 		return func(s *delivery.Snapshot) {
 			for _, w := range s.Works {
