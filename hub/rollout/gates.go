@@ -109,7 +109,8 @@ func (p *planner) passUntried(s *stage) bool {
 	if p.approval(s) {
 		return true
 	}
-	return p.wait(api.ReasonAwaitingApproval, "the namespace is protected, and the change reaches no cluster of stage %s, so %s", s.Name, p.Message)
+	return p.wait(api.ReasonAwaitingApproval, "the namespace is protected, and the change reaches no cluster of stage %s, so %s",
+		s.Name, p.Message)
 }
 
 // catchUp sends the revision to clusters that were skipped when their stage had its turn. One that

@@ -61,7 +61,9 @@ func TestRecordsSayWhoDidWhat(t *testing.T) {
 			[]visit{{by: "bob", requests: ask{api.AnnotationApprove: "new", api.AnnotationPin: pin[api.AnnotationPin]}}},
 			[]string{approved + "bob (unverified)", pinned + "bob (unverified)"},
 		},
-		"one that waits under a stall": {[]visit{{by: "ann", requests: approve, stalled: true}, {stalled: true}, {}}, []string{approved + "ann"}},
+		"one that waits under a stall": {
+			[]visit{{by: "ann", requests: approve, stalled: true}, {stalled: true}, {}}, []string{approved + "ann"},
+		},
 		"one that is overtaken there": {
 			[]visit{{by: "ann", requests: approve, stalled: true}, {by: "bob", requests: pin, stalled: true}, {}},
 			[]string{pinned + "bob (unverified)", approved + "bob (unverified)"},

@@ -75,7 +75,8 @@ func says(reason, message string) OmegaMatcher {
 }
 
 func oneCheck(outcome api.CheckOutcome, cluster string, passed, of int32) OmegaMatcher {
-	return ConsistOf(And(HaveField("Outcome", outcome), HaveField("Cluster", cluster), HaveField("PassedClusters", passed), HaveField("Clusters", of)))
+	return ConsistOf(And(HaveField("Outcome", outcome), HaveField("Cluster", cluster),
+		HaveField("PassedClusters", passed), HaveField("Clusters", of)))
 }
 
 func TestStatusFollowsAChecksWorstCluster(t *testing.T) {
@@ -163,6 +164,7 @@ func TestAnEditAfterALackOfDataRollsNothingBackEither(t *testing.T) {
 }
 
 func TestWhichClustersAStageNeedsSamplesFrom(t *testing.T) {
+	all := []string{"c1", "c2", "c3", "c4"}
 	for name, tc := range map[string]struct {
 		idle, noData []string
 		maxFailures  int
@@ -174,7 +176,7 @@ func TestWhichClustersAStageNeedsSamplesFrom(t *testing.T) {
 		"none has passed":              {nil, []string{"c1", "c4"}, 2, api.ReasonCheckInconclusive, api.ReasonHalted},
 		"an idle one lacks data":       {[]string{"c4"}, []string{"c4"}, 0, api.ReasonHealthy, api.ReasonHealthy},
 		"only an idle one has passed":  {[]string{"c4"}, []string{"c1"}, 1, api.ReasonCheckInconclusive, api.ReasonHalted},
-		"all are idle, and lack data":  {[]string{"c1", "c2", "c3", "c4"}, []string{"c1", "c4"}, 0, api.ReasonCheckInconclusive, api.ReasonHalted},
+		"all are idle, and lack data":  {all, []string{"c1", "c4"}, 0, api.ReasonCheckInconclusive, api.ReasonHalted},
 		"the stage is idle, with data": {[]string{"c1", "c4"}, nil, 0, api.ReasonStageIdle, api.ReasonStageIdle},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -211,7 +213,8 @@ func TestAResendThatFailsItsChecksHaltsUntilTheNextValue(t *testing.T) {
 	f.wait(checkTime)
 	g.Expect(f.valuesInForce()).To(HaveEach("two"))
 	g.Expect(f.state().Records).To(HaveExactElements(
-		And(HaveField("Action", api.ActionFail), HaveField("Resend", int32(1))), HaveField("Action", api.ActionRetry), HaveField("Action", api.ActionFail)))
+		And(HaveField("Action", api.ActionFail), HaveField("Resend", int32(1))),
+		HaveField("Action", api.ActionRetry), HaveField("Action", api.ActionFail)))
 }
 
 func TestAResendWithoutDataHaltsUntilARetryOrUntilNoClusterWaits(t *testing.T) {

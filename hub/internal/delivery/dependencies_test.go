@@ -70,7 +70,8 @@ func TestEachClusterWaitsForItsOwnDependencies(t *testing.T) {
 	g.Expect([]workload{f.sent(f.clusters[0]), f.sent(f.clusters[1])}).To(Equal([]workload{{"app:2", 4}, {"app:1", 4}}))
 	g.Expect(f.ready()).To(says(api.ReasonAwaitingDependency, "on c2, c3: waiting for b"))
 	g.Expect(f.bar.Status.Clusters.AwaitingDependency).To(BeEquivalentTo(2))
-	g.Expect(f.bar.Status.Dependencies).To(HaveExactElements(HaveField("Clusters", ConsistOf("c3")), HaveField("Clusters", ConsistOf("c2", "c3"))))
+	g.Expect(f.bar.Status.Dependencies).To(HaveExactElements(
+		HaveField("Clusters", ConsistOf("c3")), HaveField("Clusters", ConsistOf("c2", "c3"))))
 
 	f.edit(func(spec *api.BarSpec) { spec.RemediationAction = api.Inform })
 	f.wait(0)

@@ -78,7 +78,8 @@ func (r *referee) checkGatedWrite(c *cluster, change work.Change) error {
 	if c.oldAgent && change.Put.Parcel.Trial != nil {
 		return errors.New("it is sent checks that its agent cannot run")
 	}
-	goesBack := r.holds(c) && r.revises(c, change) && r.good.Has(spec.Revision) && state.BlockedRevision != "" &&
+	good := r.good.Has(spec.Revision) || spec.Revision == state.LastGoodRevision
+	goesBack := r.holds(c) && r.revises(c, change) && good && state.BlockedRevision != "" &&
 		(r.revision(c) == state.BlockedRevision || !r.server.history.Precedes(r.revision(c), spec.Revision))
 	resends := r.holds(c) && !r.revises(c, change) && (r.replacesPods(c, spec) || len(r.stagedValues(c, change)) > 0)
 	if resends && state.Resend != nil && !r.server.refuses[c.name] {

@@ -32,7 +32,9 @@ type trialBase struct {
 // trial returns what a stage asks of a cluster whose manifests have some shape. Its ID changes with all that
 // makes earlier samples void: the revision, a resend, a retry, a Secret, the manifests and the checks.
 func (p *Plan) trial(c *targets.Cluster, stage *api.Stage, state *api.RolloutState, shape string) *api.Trial {
-	key := trialKey{Stage: stage.Name, Revision: state.Revision, Secrets: state.Secrets, Restart: state.Restart, Serial: state.Serial, Shape: shape}
+	key := trialKey{
+		Stage: stage.Name, Revision: state.Revision, Secrets: state.Secrets, Restart: state.Restart, Serial: state.Serial, Shape: shape,
+	}
 	if state.StartedAt != nil {
 		key.StartedAt = state.StartedAt.Unix()
 	}
@@ -139,7 +141,8 @@ func (s *Slot) verdict() rollout.Verdict {
 	}
 	check, result := &s.Has.Spec.Trial.Checks[worst], results[worst]
 	if result.Outcome == api.CheckFailed {
-		return rollout.Verdict{Outcome: result.Outcome, Detail: fmt.Sprintf("check %s found %s, and must be %s", check.Name, result.Value, check.Limit())}
+		detail := fmt.Sprintf("check %s found %s, and must be %s", check.Name, result.Value, check.Limit())
+		return rollout.Verdict{Outcome: result.Outcome, Detail: detail}
 	}
 	return rollout.Verdict{Outcome: result.Outcome, Detail: "check " + check.Name + ": " + result.Message}
 }
