@@ -257,11 +257,11 @@ func (s *simulation) end() error {
 		}
 	}
 	if s.zone != "" {
-		if err := s.referee.checkTermsAtRest(); err != nil {
+		if err := s.restOnTerms(); err != nil {
 			return err
 		}
 		s.mendTerms()
-		if err := errors.Join(s.settle(), s.referee.checkTermsAtRest()); err != nil {
+		if err := errors.Join(s.settle(), s.restOnTerms()); err != nil {
 			return err
 		}
 	}

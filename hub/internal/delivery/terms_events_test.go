@@ -184,6 +184,22 @@ func (s *simulation) mendTerms() {
 	}
 }
 
+// restOnTerms checks a settled fleet. A write that fails counts against maxFailures only while its window is open, so
+// clusters whose windows never meet can hold a stage in turns. That must end once they can be written to.
+func (s *simulation) restOnTerms() error {
+	refused := s.referee.count(func(c *cluster) bool { return s.server.refuses[c.name] })
+	err := s.referee.checkTermsAtRest()
+	policy := s.bar.Spec.Rollout
+	if err == nil || refused < 2 || len(s.bar.Spec.Windows) == 0 || policy == nil || policy.MaxFailures.IntValue() == 0 {
+		return err
+	}
+	clear(s.server.refuses)
+	if err := s.settle(); err != nil {
+		return err
+	}
+	return s.referee.checkTermsAtRest()
+}
+
 // noteTerms notes the rare things that a history has come to.
 func (s *simulation) noteTerms() {
 	for _, c := range s.clusters {
