@@ -109,7 +109,8 @@ func (p *planner) passUntried(s *stage) bool {
 	if p.approval(s) {
 		return true
 	}
-	return p.wait(api.ReasonAwaitingApproval, "the namespace is protected, and the change reaches no cluster of stage %s, so %s", s.Name, p.Message)
+	return p.wait(api.ReasonAwaitingApproval, "the namespace is protected, and the change reaches no cluster of stage %s, so %s",
+		s.Name, p.Message)
 }
 
 // catchUp sends the revision to clusters that were skipped when their stage had its turn. One that
@@ -147,6 +148,9 @@ func (p *planner) steadiness(s *stage) bool {
 		doubtful = append(doubtful, s.busy...)
 	}
 	until := p.unsteadyUntil()
+	if silent := p.silentInChecks(s, doubtful); len(silent) > 0 {
+		return p.awaitData(s, tally{stuck: silent, blind: silent}, until)
+	}
 	if p.reached(until) || len(doubtful) == len(s.failed) {
 		p.fail(s, doubtful)
 		return false

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,18 +31,29 @@ var (
 // patience is how many histories a planted bug may get through.
 const patience = 1000
 
+// collectRarely saves a fifth of a simulation's time, whose heap is small and almost all garbage.
+func collectRarely(t *testing.T) {
+	before := debug.SetGCPercent(800)
+	t.Cleanup(func() { debug.SetGCPercent(before) })
+}
+
 // TestSimulatedHistoriesKeepThePromises steps the whole plan against simulated clusters, while people
 // edit and steer the Bar, clusters are relabelled and cut off, writes fail and the hub crashes.
 // Every other history has Secrets too, whose values, labels, grant and keys change.
 // Half have variables, windows, freezes, pins and restarts, on clocks that change to or from summer time.
+// A third have checks, and most of those a dependency or a protected namespace.
 // A referee that shares no code with the plan checks every write and every status.
 func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
+	collectRarely(t)
 	seen, failed := map[string]int{}, 0
 	for seed := range *histories {
 		if *onlySeed >= 0 && seed != *onlySeed {
 			continue
 		}
 		s := newSimulation(seed, seed%4 >= 2)
+		if seed%3 == 0 {
+			s.useGates()
+		}
 		if err := s.run(); err != nil {
 			t.Errorf("-seed %d: %v", seed, err)
 			if failed++; failed == 1 {
@@ -63,6 +75,8 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 		api.ReasonAwaitingKey, haltedByValue,
 		api.ReasonAwaitingWindow, api.ReasonPinned, api.ReasonVariableFailed, api.ReasonUnknownTimeZone, api.ReasonStageUnreachable,
 		lateAgent, missedByItsClock, openedByRequest, springForward, fallBack,
+		api.ReasonAwaitingDependency, api.ReasonDependencyMissing, api.ReasonDependencyCycle, api.ReasonChecking,
+		api.ReasonCheckInconclusive, rolledBackByCheck, haltedWithoutData, resendChecked, uncheckedStage,
 	} {
 		if *onlySeed < 0 && seen[reason] == 0 {
 			t.Errorf("no history came to %s, so nothing is shown about it", reason)
@@ -72,6 +86,7 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 
 // TestTheSimulationCatchesPlantedBugs hides something from the plan, which the referee must notice.
 func TestTheSimulationCatchesPlantedBugs(t *testing.T) {
+	collectRarely(t)
 	withoutNote := func(key string) func(*delivery.Snapshot) {
 		return func(s *delivery.Snapshot) {
 			for _, w := range s.Works {
@@ -134,6 +149,8 @@ type simulation struct {
 	serial  int
 	// zone is that of most clusters, in a history with variables, windows and pins.
 	zone string
+	// gated is true in a history with checks, dependencies and protection.
+	gated bool
 	// oversleeps is a bug to plant: how much later than it asks the plan is woken.
 	oversleeps time.Duration
 	// diary is what has happened, and reasons are those that the status has shown.
@@ -225,20 +242,30 @@ func (s *simulation) run() error {
 			}
 		}
 	}
+	return s.end()
+}
+
+// end mends one kind of trouble after another, and checks where the fleet comes to rest.
+func (s *simulation) end() error {
 	s.mend()
 	if err := s.settle(); err != nil {
 		return err
 	}
-	if s.zone != "" {
-		if err := s.referee.checkTermsAtRest(); err != nil {
-			return err
-		}
-		s.mendTerms()
-		if err := errors.Join(s.settle(), s.referee.checkTermsAtRest()); err != nil {
+	if s.gated {
+		if err := s.mendGates(); err != nil {
 			return err
 		}
 	}
-	return s.referee.checkEnding()
+	if s.zone != "" {
+		if err := s.restOnTerms(); err != nil {
+			return err
+		}
+		s.mendTerms()
+		if err := errors.Join(s.settle(), s.restOnTerms()); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.referee.checkGatesEnded(), s.referee.checkEnding())
 }
 
 // pass is one reconcile under the referee's eyes.
@@ -267,7 +294,8 @@ func (s *simulation) pass(crash bool) (bool, error) {
 		var holds []any
 		for _, c := range s.clusters {
 			holds = append(holds, "\n      ", c.name, c.labels, s.sent(c), s.sentValues(c), s.healthy(c),
-				s.sentTemplate(c).store, s.server.specs[c.name].Revision, s.server.specs[c.name].NotAfter, "late", s.late(c), c.applied.Revision)
+				s.sentTemplate(c).store, s.server.specs[c.name].Revision, s.server.specs[c.name].NotAfter, "late", s.late(c), c.applied.Revision,
+				s.results(c))
 		}
 		s.notef("  %s %s good=%s %s: %s %v", rollout.PhaseOf(s.state()), s.state().Revision, s.state().LastGoodRevision, ready.Reason, ready.Message, holds)
 	}
@@ -275,6 +303,10 @@ func (s *simulation) pass(crash bool) (bool, error) {
 	if s.zone != "" {
 		s.noteTerms()
 		err = errors.Join(err, s.referee.checkTermsStatus())
+	}
+	if s.gated {
+		s.noteGates()
+		err = errors.Join(err, s.referee.checkGatesStatus())
 	}
 	return wrote, err
 }
@@ -324,7 +356,12 @@ func (s *simulation) advance(end time.Time) error {
 				return err
 			}
 		}
-		if next.IsZero() || !end.IsZero() && next.After(end) || s.now.Sub(lastWrite) > longestWait {
+		if s.gated {
+			if err := s.referee.checkGatesAtRest(); err != nil {
+				return err
+			}
+		}
+		if next = s.orNextSample(next); next.IsZero() || !end.IsZero() && next.After(end) || s.now.Sub(lastWrite) > longestWait {
 			return s.referee.err
 		}
 		if err := s.sleep(next); err != nil {
