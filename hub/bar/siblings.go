@@ -163,3 +163,15 @@ func (r *Reconciler) barsAroundBar(ctx context.Context, bar client.Object) []ctr
 	}
 	return requests
 }
+
+func gatesChanged(before, after *api.Bar) bool {
+	return specChanged(before, after) || !slices.Equal(before.Status.Rollout.ApprovedStages, after.Status.Rollout.ApprovedStages)
+}
+
+// barsSharingSecrets returns the Bars that may be waiting for the approval of another's Secret.
+func (r *Reconciler) barsSharingSecrets(ctx context.Context, bar client.Object) []ctrl.Request {
+	if !delivery.GuardsSecrets(bar.(*api.Bar)) {
+		return nil
+	}
+	return r.barsIfProtected(ctx, bar.GetNamespace())
+}

@@ -66,6 +66,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		For(&api.Bar{}, builder.WithPredicates(queue.Changed(barChanged))).
 		Watches(&api.BarWork{}, queue.After(debounce, r.barsAroundWork)).
 		Watches(&api.Bar{}, handler.EnqueueRequestsFromMapFunc(r.barsAroundBar), when(queue.Changed(specChanged))).
+		Watches(&api.Bar{}, queue.After(debounce, r.barsSharingSecrets), when(queue.Changed(gatesChanged))).
 		Watches(&clusterv1.ManagedCluster{}, all, when(queue.Changed(clusterChanged))).
 		Watches(&clusterv1.ManagedCluster{}, queue.After(debounce, r.barsWithTerms), when(queue.Changed(termsChanged))).
 		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, when(queue.Changed(addonChanged))).

@@ -27,7 +27,7 @@ func (p *planner) verdict(c *Cluster, s *stage) Verdict {
 
 // withChecks returns a cluster as its stage must see it: broken, if a check has failed there.
 func (p *planner) withChecks(c *Cluster, s *stage) *Cluster {
-	if s.passed || len(s.Checks) == 0 || c.Holds != p.Revision || p.awaitsResend(c) {
+	if s.passed || len(s.Checks) == 0 || c.Holds != p.Revision || p.awaitsResend(c) || c.Idle && s.hasPods {
 		return c
 	}
 	verdict := p.verdict(c, s)
@@ -49,13 +49,16 @@ func (p *planner) mustCheck(c *Cluster, s *stage) bool {
 	return begun || c.Ahead && !s.vouched && !s.passed
 }
 
-// noteVouched sets each stage's vouched.
-func (p *planner) noteVouched(stages []*stage, indexOf func(map[string]string) int) {
+// prepareChecks sets vouched and hasPods of the stages that have checks.
+func (p *planner) prepareChecks(stages []*stage, indexOf func(map[string]string) int) {
+	if !slices.ContainsFunc(stages, func(s *stage) bool { return len(s.Checks) > 0 }) {
+		return
+	}
 	for i := range p.in.Clusters {
-		if c := &p.in.Clusters[i]; c.Ahead && c.Proven {
-			s := stages[indexOf(c.Labels)]
-			s.vouched = s.vouched || p.verdict(c, s).Outcome == ""
-		}
+		c := &p.in.Clusters[i]
+		s := stages[indexOf(c.Labels)]
+		s.hasPods = s.hasPods || c.RunsPods && c.Available
+		s.vouched = s.vouched || c.Ahead && c.Proven && p.verdict(c, s).Outcome == ""
 	}
 }
 
@@ -103,7 +106,9 @@ func (p *planner) checks(s *stage) bool {
 		return true
 	}
 	t := p.tally(s)
-	if len(t.stuck) == 0 {
+	// The deadline of those that maxFailures would cover begins last, so that no other cluster falls under it.
+	tolerated := len(t.stuck)+len(s.failed)+len(s.relapsed) <= s.maxFailures && len(t.passed)+len(t.measuring) > 0
+	if len(t.stuck) == 0 || tolerated && len(t.measuring) > 0 {
 		p.InconclusiveSince = nil
 		return len(t.measuring) == 0 || p.checking(s, t)
 	}
@@ -111,10 +116,10 @@ func (p *planner) checks(s *stage) bool {
 		p.InconclusiveSince = stamp(p.in.Now)
 	}
 	until := p.InconclusiveSince.Add(p.deadline)
-	tolerated := len(t.stuck)+len(s.failed)+len(s.relapsed) <= s.maxFailures && len(t.passed)+len(t.measuring) > 0
-	if late := p.reached(until); late && tolerated {
-		return len(t.measuring) == 0 || p.checking(s, t)
-	} else if !late && len(t.blind) == 0 {
+	switch late := p.reached(until); {
+	case late && tolerated:
+		return true
+	case !late && len(t.blind) == 0:
 		return p.checking(s, t)
 	}
 	return p.awaitData(s, t, until)

@@ -21,8 +21,11 @@ func (p *planner) followSecrets() {
 	if p.in.Stalled || p.in.Partial || p.in.Secrets == "" || p.in.Secrets == p.Secrets {
 		return
 	}
+	replaces := p.Secrets != ""
 	p.Secrets = p.in.Secrets
 	switch {
+	case replaces && p.joinNeedsApproval():
+		beginResend(&p.RolloutState)
 	case p.triedCurrentValues(): // A Secret has only come or gone, or has changed for clusters that have not had their turn.
 		if p.in.Protected {
 			p.ApprovedStages = slices.DeleteFunc(p.ApprovedStages, func(name string) bool { return !slices.Contains(p.PassedStages, name) })
@@ -35,6 +38,14 @@ func (p *planner) followSecrets() {
 		p.BlockedRevision, p.BlockedBecause, p.FailedOn = "", "", ""
 		begin(&p.RolloutState, p.Revision)
 	}
+}
+
+// joinNeedsApproval reports whether a cluster is about to join a protected Bar that has a Manual stage, and no
+// change under way. Values that changed while no cluster had them have passed no stage.
+func (p *planner) joinNeedsApproval() bool {
+	atRest := slices.Contains([]Phase{PhaseComplete, PhaseProbation, PhaseRolledBack}, PhaseOf(&p.RolloutState))
+	joins := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return c.Holds == "" })
+	return p.in.Protected && atRest && joins && len(Unapproved(p.in.Spec, &api.RolloutState{})) > 0
 }
 
 // triedCurrentValues reports whether some clusters have had their turn, and none of them with a value

@@ -28,6 +28,8 @@ type stage struct {
 	changesAhead bool
 	// vouched is true if its checks have passed, in an earlier rollout, on a value that other clusters wait for.
 	vouched bool
+	// hasPods is true if some cluster of it has pods for its checks to measure.
+	hasPods bool
 
 	// affected are the clusters of all the groups.
 	affected []*Cluster
@@ -81,7 +83,7 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 	for i, spec := range specs {
 		stages[i] = &stage{Stage: spec, passed: over || slices.Contains(p.PassedStages, spec.Name)}
 	}
-	p.noteVouched(stages, indexOf)
+	p.prepareChecks(stages, indexOf)
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
 		s := stages[indexOf(c.Labels)]

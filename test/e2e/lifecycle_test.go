@@ -226,7 +226,7 @@ func (l *life) detach() {
 func (l *life) uninstall() {
 	l.Expect(l.refused("uninstall")).To(And(ContainSubstring("2 Bars"), ContainSubstring("--yes")))
 	l.waitReady("web", 1)
-	l.manage("grant", l.ns, "--secrets")
+	l.manage("grant", l.ns, "--secrets", "--protect")
 	l.Eventually(l.traces).WithArguments(l.hub).
 		Should(ContainElements("rolebindings "+api.SecretReaderRole, "secrets "+api.VersionKeyName))
 

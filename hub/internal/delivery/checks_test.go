@@ -198,6 +198,30 @@ func TestWhichClustersAStageNeedsSamplesFrom(t *testing.T) {
 	}
 }
 
+func TestAnIdleClustersSampleFailsNoStageThatHasPods(t *testing.T) {
+	f, g := checked(t, 2)
+	f.idle("c4")
+	f.ship("app:2")
+	f.cluster("c4").run.results[0] = api.CheckResult{Name: "errors", Outcome: api.CheckFailed, Value: "1"}
+	f.wait(time.Hour)
+	g.Expect(f.ready().Reason).To(Equal(api.ReasonHealthy))
+}
+
+func TestAToleratedLackOfDataHurriesNoOtherCluster(t *testing.T) {
+	f, g := checked(t, 2)
+	f.bar.Spec.Rollout.MaxFailures = new(intstr.FromInt(1))
+	f.canary(func(stage *api.Stage) { stage.Checks[0].Samples = 40 }) // That takes twice the deadline.
+	f.cluster("c4").noData = sourceEmpty
+	f.ship("app:2")
+	f.wait(deadline + time.Minute)
+	f.cluster("c1").noData = sourceDown
+	f.wait(time.Minute)
+	g.Expect(f.ready().Reason).To(Equal(api.ReasonCheckInconclusive))
+	f.cluster("c1").noData = ""
+	f.wait(time.Hour)
+	g.Expect(f.images()).To(HaveEach("app:2"))
+}
+
 func TestAResendThatFailsItsChecksHaltsUntilTheNextValue(t *testing.T) {
 	f, g := checked(t, 1)
 	f.newValue(erring)

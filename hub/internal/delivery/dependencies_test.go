@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
@@ -21,6 +22,7 @@ func TestAWaitForADependencyIsPutIntoWords(t *testing.T) {
 		"has not been sent to the cluster":       there(standing{version: "7", outcome: api.OutcomeHealthy, ordered: true}),
 		"has no spec.version there":              there(healthyAt("")),
 		"is at version 6 there":                  there(healthyAt("6")),
+		"has failed a check there":               there(standing{version: "7", outcome: api.OutcomeHealthy, failedCheck: true}),
 		"is not healthy there yet":               there(standing{version: "7"}),
 		"is failing there with CrashLoopBackOff": there(standing{version: "7", outcome: api.OutcomeFailed}),
 		"waits for postgres, which is not healthy there yet": func(f *fleet) {
@@ -122,6 +124,23 @@ func TestADeselectedClusterKeepsABarForItsDependents(t *testing.T) {
 			g.Expect(f.images()).To(Equal([]string{"app:1", "app:1", ""}))
 		})
 	}
+}
+
+func TestConfirmingTooManyRemovalsPassesNoDependent(t *testing.T) {
+	f, g := running(t, 0)
+	app := f.addBar("app", "web")
+	app.on["c3"] = healthyAt("")
+	f.edit(func(spec *api.BarSpec) {
+		spec.ClusterSelector, spec.MaxRemovals = matching("ring", "0"), new(intstr.FromInt(0))
+	})
+	f.wait(time.Hour)
+	f.bar.Annotations[api.AnnotationPrune] = f.bar.Status.HeldRemovals.Token
+	f.wait(time.Hour)
+	g.Expect(f.images()).To(Equal([]string{"app:1", "", "app:1"}))
+	g.Expect(f.bar.Status.Problems).To(ConsistOf(says(api.ReasonAwaitingDependents, "app, which depends on it")))
+	delete(app.on, "c3")
+	f.wait(0)
+	g.Expect(f.images()).To(Equal([]string{"app:1", "", ""}))
 }
 
 func TestADeletedBarLeavesAClusterAfterItsDependents(t *testing.T) {

@@ -26,6 +26,7 @@ const (
 	CheckSuspended    = "suspended"
 	CheckTurn         = "turn"
 	CheckDependencies = "dependencies-met"
+	checkDependents   = "dependents-gone"
 	checkStalled      = "stalled"
 )
 
@@ -56,7 +57,7 @@ var removalChecks = []check{
 	{"spec-in-force", specInForce},
 	{"replacement-healthy", replacementHealthy},
 	{"removal-delay", removalDelay},
-	{"dependents-gone", dependentsGone},
+	{checkDependents, dependentsGone},
 }
 
 // skipped reports whether a rollout must go on without a cluster, by the reason of what would hold its send.

@@ -26,7 +26,9 @@ type standing struct {
 	outcome api.Outcome
 	// ordered is true if the BarWork is an order to remove the Bar.
 	ordered bool
-	secrets []api.Envelope
+	// failedCheck is true if its trial has failed.
+	failedCheck bool
+	secrets     []api.Envelope
 }
 
 func healthyAt(version string) standing {
@@ -83,6 +85,10 @@ func (s standing) work() *api.BarWork {
 	}
 	if s.ordered {
 		w.Spec.State = api.StateDeleted
+	}
+	if s.failedCheck {
+		w.Spec.Trial = &api.Trial{ID: "t", Checks: errorRate("errors")}
+		w.Status.Trial = &api.TrialStatus{ID: "t", Checks: []api.CheckResult{{Name: "errors", Outcome: api.CheckFailed}}}
 	}
 	switch s.outcome {
 	case "":

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/targets"
-	"github.com/barkeep-dev/barkeep/hub/work"
 )
 
 // The API server keeps an editor from a protected Bar's gates. This file closes the ways round them
@@ -38,10 +40,13 @@ func GuardsSecrets(bar *api.Bar) bool {
 	return len(bar.Status.Secrets) > 0 && len(rollout.Unapproved(bar.Spec.Rollout, &api.RolloutState{})) > 0
 }
 
-// sharedValuesApproved keeps a Bar that needs no approval on a cluster from changing a Secret there for one
-// that does. Among Bars that share a Secret, the value that is sent last wins.
+// sharedValuesApproved keeps a Bar from changing a Secret on a cluster with no approval, where another Bar
+// needs one for that. Among Bars that share a Secret, the value that is sent last wins.
 func sharedValuesApproved(p *Plan, s *Slot, intent Intent) Hold {
-	if len(p.Secrets.Sources) == 0 || !p.Protected() || !takesTurn(intent) && intent.Why != Reseal || isManual(p.stageOf(s.Cluster)) {
+	if len(p.Secrets.Sources) == 0 || !p.Protected() {
+		return Hold{}
+	}
+	if approvedItself := len(approvalsFor(p.Bar, s.Cluster)) > 0; intent.Why != Reseal && (!takesTurn(intent) || approvedItself) {
 		return Hold{}
 	}
 	for _, e := range p.envelopes(s, intent) {
@@ -58,28 +63,38 @@ func sharedValuesApproved(p *Plan, s *Slot, intent Intent) Hold {
 	return Hold{}
 }
 
-// guards reports whether a sibling has another value of a Secret on a cluster, where it needs approval for a new one.
+// guards reports whether a sibling has another value of a Secret on a cluster, and lacks an approval for this one.
+// One that has dependencies may be waiting for the Bar that asks, so for it the approval is enough.
 func (s *Sibling) guards(c *targets.Cluster, e *api.Envelope) bool {
 	there := Slot{Has: s.Works[c.Name]}
-	if s.Spec.Rollout == nil || !there.holdsBar() {
+	if !there.holdsBar() {
 		return false
 	}
-	if had := work.FindEnvelope(there.Has.Spec.Secrets, e.SecretRef); had == nil || had.Version == e.Version {
+	if had := there.envelope(e.SecretRef); had == nil || had.Version == e.Version {
 		return false
 	}
-	stages, indexOf := rollout.Stages(s.Spec.Rollout)
-	return isManual(&stages[indexOf(c.Labels)])
+	needed := approvalsFor(s.Bar, c)
+	sawValue := slices.ContainsFunc(s.Status.Secrets, func(seen api.SecretStatus) bool { return seen.Name == e.Name && seen.Version == e.Version })
+	approved := sawValue && !meta.IsStatusConditionTrue(s.Status.Conditions, api.ConditionStalled) &&
+		sets.New(s.Status.Rollout.ApprovedStages...).HasAll(needed...)
+	return len(needed) > 0 && (!approved || len(s.Spec.DependsOn) == 0)
 }
 
-func isManual(stage *api.Stage) bool { return stage != nil && stage.Approval == api.ApprovalManual }
+// approvalsFor returns the Manual stages that a change must pass or enter to reach a cluster.
+func approvalsFor(bar *api.Bar, c *targets.Cluster) []string {
+	if bar.Spec.Rollout == nil {
+		return nil
+	}
+	stages, indexOf := rollout.Stages(bar.Spec.Rollout)
+	return rollout.Unapproved(&api.Rollout{Stages: stages[:indexOf(c.Labels)+1]}, &api.RolloutState{})
+}
 
-// joinsUnapproved reports whether a cluster that joins would get values that its stage has yet to be approved for.
+// joinsUnapproved reports whether a cluster that joins would get values that have yet to be approved for it.
 // The hub has no earlier ones to give it.
 func (p *Plan) joinsUnapproved(s *Slot, intent Intent) bool {
 	if intent.Why != Join || !p.Protected() || len(p.envelopes(s, intent)) == 0 {
 		return false
 	}
-	stage := p.stageOf(s.Cluster)
 	inQuestion := slices.Contains([]rollout.Phase{rollout.PhaseStaging, rollout.PhaseResending, rollout.PhaseHalted}, rollout.PhaseOf(p.state))
-	return inQuestion && isManual(stage) && !slices.Contains(p.state.ApprovedStages, stage.Name)
+	return inQuestion && !sets.New(p.state.ApprovedStages...).Insert(p.state.PassedStages...).HasAll(approvalsFor(p.Bar, s.Cluster)...)
 }

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
@@ -78,6 +79,37 @@ func TestAClusterThatJoinsGetsNoUnapprovedValue(t *testing.T) {
 	}
 }
 
+func TestAManualStageGuardsTheValuesOfTheStagesAfterIt(t *testing.T) {
+	f, g := manual(t)
+	f.cluster("c2").labels["ring"] = "1"
+	f.edit(func(spec *api.BarSpec) { spec.Rollout.Stages[1].ClusterSelector = *matching("ring", "1") })
+	f.newValue("two")
+	f.join()
+	f.wait(time.Hour)
+	g.Expect(f.valuesInForce()).To(Equal([]string{"two", "one", "one", ""}))
+	f.ask(api.AnnotationApprove, f.state().Revision)
+	g.Expect(f.valuesInForce()).To(HaveEach("two"))
+}
+
+func TestAValueThatChangedWhileNoClusterHadTheBarNeedsApproval(t *testing.T) {
+	f, g := manual(t)
+	f.edit(func(spec *api.BarSpec) {
+		spec.ClusterSelector, spec.MaxRemovals = matching("ring", "none"), new(intstr.FromInt(9))
+	})
+	f.wait(time.Hour)
+	g.Expect(f.images()).To(HaveEach(""))
+	f.newValue("two")
+	f.edit(func(spec *api.BarSpec) { spec.ClusterSelector = &metav1.LabelSelector{} })
+	f.wait(time.Hour)
+	for _, stage := range []string{"canary", "prod"} {
+		g.Expect(f.ready()).To(says(api.ReasonAwaitingApproval, "stage "+stage+" needs approval"))
+		g.Expect(f.valuesInForce()[1:]).To(HaveEach(""))
+		f.wait(time.Second)
+		f.ask(api.AnnotationApprove, f.state().Revision)
+	}
+	g.Expect(f.valuesInForce()).To(HaveEach("two"))
+}
+
 func TestAClusterJoinsARevisionThatWentOutBeforeTheStages(t *testing.T) {
 	f, g := manual(t)
 	policy := f.bar.Spec.Rollout
@@ -118,9 +150,8 @@ func TestASharedValueWaitsForTheBarThatNeedsApproval(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, g := checked(t, 1)
 			f.protected = !tc.open
-			other := f.addBar("other")
-			other.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "all", Approval: tc.approval}}}
-			other.on["c3"] = standing{secrets: f.server.specs["c3"].Secrets}
+			other := f.sharing()
+			other.Spec.Rollout.Stages[0].Approval = tc.approval
 			if f.vault.put(referenced, "two"); tc.urgent {
 				f.vault.put(referenced, "two", urgently)
 			}
@@ -134,6 +165,37 @@ func TestASharedValueWaitsForTheBarThatNeedsApproval(t *testing.T) {
 			g.Expect(f.valuesInForce()).To(HaveEach("two"))
 		})
 	}
+}
+
+// sharing adds a Bar that needs approval everywhere, and has the values that c3 has.
+func (f *fleet) sharing(dependsOn ...string) *otherBar {
+	other := f.addBar("other", dependsOn...)
+	other.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "all", Approval: api.ApprovalManual}}}
+	other.on["c3"] = standing{secrets: f.server.specs["c3"].Secrets}
+	return other
+}
+
+func TestAnIngressBringsNoValueThatAnotherBarAwaitsApprovalFor(t *testing.T) {
+	f, g := manual(t)
+	f.vault.put(routed, "old")
+	f.sharing().on["c3"] = standing{secrets: []api.Envelope{{SecretRef: api.SecretRef{Name: routed}, Version: f.vault.sources[routed].Version}}}
+	f.vault.put(routed, "new")
+	f.vault.hasIngress = true
+	f.wait(time.Hour)
+	g.Expect(f.values(routed)).To(Equal("new new -"))
+}
+
+func TestAnApprovedDependentLetsItsDependencyTakeTheSharedValue(t *testing.T) {
+	f, g := checked(t, 1)
+	f.protected = true
+	other := f.sharing("web")
+	f.newValue("two")
+	other.Status.Secrets = []api.SecretStatus{{Name: referenced, Version: f.vault.sources[referenced].Version}}
+	f.wait(time.Hour)
+	g.Expect(f.valuesInForce()).To(Equal([]string{"two", "two", "one"}))
+	other.Status.Rollout.ApprovedStages = []string{"all"}
+	f.wait(0)
+	g.Expect(f.valuesInForce()).To(HaveEach("two"))
 }
 
 func TestWithoutItsPolicyProtectionIsNotClaimedAndStillHolds(t *testing.T) {

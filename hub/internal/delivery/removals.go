@@ -87,8 +87,9 @@ func (p *Plan) releaseConfirmed() {
 	}
 	for i := range p.Slots {
 		if s := &p.Slots[i]; p.confirmed.Has(s.Name) {
-			s.Hold = Hold{}
-			p.carryOut(s, s.Wants)
+			if s.Hold = p.unconfirmed(s); !s.Held() {
+				p.carryOut(s, s.Wants)
+			}
 		}
 	}
 }

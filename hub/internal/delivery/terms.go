@@ -25,9 +25,10 @@ func (p *Plan) termsFor(c *targets.Cluster, has *api.BarWork, out *render.Output
 		return t
 	}
 	// A retry is sent along with a revision, or by itself where a Job has failed.
-	if has != nil && has.Spec.Revision == out.Spec.Revision && !jobFailed(has) {
+	retry := p.Bar.Annotations[api.AnnotationRetry]
+	if has != nil && has.Spec.Revision == out.Spec.Revision && (!jobFailed(has) || retry == "") {
 		t.attempt = has.Spec.Attempt
-	} else if retry := p.Bar.Annotations[api.AnnotationRetry]; retry != "" {
+	} else if retry != "" {
 		t.attempt = canonical.Hash(retry)
 	}
 	return t

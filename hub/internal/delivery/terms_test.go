@@ -94,6 +94,25 @@ func TestOnlyAClusterThatWentBackIsToldSo(t *testing.T) {
 	g.Expect(f.server.specs).To(eachWork("Rollback", false))
 }
 
+func TestTakingARetryAwayRunsNoFailedJobAgain(t *testing.T) {
+	f, g := running(t, 0)
+	granted(f, new(api.LevelNamespace))
+	f.bar.Annotations[api.AnnotationRetry] = "earlier"
+	addResource(f, `{"apiVersion":"batch/v1","kind":"Job","metadata":{"name":"migrate"},`+
+		`"spec":{"template":{"spec":{"restartPolicy":"Never","containers":[{"name":"migrate","image":"app:1"}]}}}}`)
+	f.wait(time.Hour)
+	attempt := f.server.specs["c1"].Attempt
+	g.Expect(attempt).NotTo(BeEmpty())
+	f.server.works["c1"].Status.Reason = api.ReasonJobFailed
+
+	delete(f.bar.Annotations, api.AnnotationRetry)
+	f.reconcile(false)
+	g.Expect(f.server.specs["c1"].Attempt).To(Equal(attempt))
+	f.bar.Annotations[api.AnnotationRetry] = "again"
+	f.reconcile(false)
+	g.Expect(f.server.specs["c1"].Attempt).NotTo(Equal(attempt))
+}
+
 func TestTheStorageBudgetStallsAnEditAndNoUpgrade(t *testing.T) {
 	f, g := running(t, 0)
 	f.tamper = func(s *delivery.Snapshot) { s.StorageBudget = 100 }

@@ -62,11 +62,27 @@ func (r *Runner) Follow(spec *api.WorkSpec, healthy bool, told *api.TrialStatus)
 	}
 	if r.runs[work] == nil {
 		if !healthy {
-			return told
+			return interrupted(told)
 		}
 		r.runs[work] = r.begin(&run{Trial: *trial, work: work, tenant: spec.Source.Namespace, began: r.clock.Now()}, told)
 	}
 	return &api.TrialStatus{ID: trial.ID, Checks: slices.Clone(r.runs[work].results)}
+}
+
+// unhealthy is the message of a check that an agent has found unfinished, and cannot go on with yet.
+const unhealthy = "it goes on once the cluster is healthy again"
+
+// interrupted returns a report, which may be nil, for a trial that takes no samples.
+func interrupted(told *api.TrialStatus) *api.TrialStatus {
+	if told = told.DeepCopy(); told == nil {
+		return nil
+	}
+	for i, result := range told.Checks {
+		if result.Outcome == api.CheckMeasuring {
+			told.Checks[i].Outcome, told.Checks[i].Message = api.CheckInconclusive, unhealthy
+		}
+	}
+	return told
 }
 
 // Forget ends a work's trial, if it has one.
@@ -91,6 +107,9 @@ func (r *Runner) begin(run *run, told *api.TrialStatus) *run {
 			run.results[i] = told.Checks[i]
 		} else if facts.Range > check.SampleInterval() {
 			run.results[i].Message = fmt.Sprintf("the first sample waits for %s of data from the revision", facts.Range)
+		}
+		if run.results[i].Message == unhealthy {
+			run.results[i].Outcome, run.results[i].Message = api.CheckMeasuring, ""
 		}
 		go r.sample(ctx, run, i, run.results[i], max(facts.Range, check.SampleInterval()))
 	}

@@ -115,8 +115,9 @@ func TestATrialResumesFromWhatTheHubWasTold(t *testing.T) {
 		{Name: "failed", Outcome: api.CheckFailed, Value: "9"},
 		{Name: "begun", Outcome: api.CheckMeasuring, PassedSamples: 1},
 	}}
-	r.Expect(r.runner.Follow(r.spec, false, told)).To(Equal(told))
-	r.Expect(r.runner.Follow(r.spec, true, told)).To(Equal(told))
+	halted := r.runner.Follow(r.spec, false, told)
+	r.Expect(halted.Checks).To(HaveExactElements(told.Checks[0], told.Checks[1], HaveField("Outcome", api.CheckInconclusive)))
+	r.Expect(r.runner.Follow(r.spec, true, halted)).To(Equal(told))
 	r.pass(interval, 1)
 	r.Expect(r.sampled()).To(ContainSubstring("begun"))
 	r.Expect(r.results()).To(HaveExactElements(told.Checks[0], told.Checks[1], HaveField("Outcome", api.CheckPassed)))

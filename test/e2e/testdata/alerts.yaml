@@ -204,3 +204,37 @@ tests:
       exp_annotations:
         summary: 'A Secret of Bar shop/web is not current on 1 of its clusters.'
         description: 'Run: barkeep secrets --namespace shop'
+- name: a check with no data is flagged, and one that is measuring is not
+  interval: 1m
+  input_series:
+  - {series: 'barkeep_bar_ready{namespace="shop",bar_namespace="shop",bar="web",reason="CheckInconclusive"}', values: 0x60}
+  - {series: 'barkeep_bar_ready{namespace="shop",bar_namespace="shop",bar="fine",reason="Checking"}', values: 0x60}
+  - {series: 'barkeep_bar_rollout_state{namespace="shop",bar_namespace="shop",bar="fine",state="Checking"}', values: 1x70}
+  - {series: 'barkeep_bar_clusters_secret_lagging{namespace="shop",bar_namespace="shop",bar="fine"}', values: 1x70}
+  alert_rule_test:
+  - {alertname: BarkeepCheckInconclusive, eval_time: 2m}
+  - {alertname: BarkeepRolloutStuck, eval_time: 50m}
+  - {alertname: BarkeepSecretLagging, eval_time: 65m}
+  - alertname: BarkeepCheckInconclusive
+    eval_time: 4m
+    exp_alerts:
+    - exp_labels: {namespace: shop, bar_namespace: shop, bar: web, severity: warning}
+      exp_annotations:
+        summary: 'A check of Bar shop/web has no data, and the rollout halts if that lasts.'
+        description: 'Run: barkeep status web --namespace shop'
+- name: a wait for another Bar is told of only if it stands still
+  interval: 1m
+  input_series:
+  - {series: 'barkeep_bar_clusters_awaiting_dependency{namespace="shop",bar_namespace="shop",bar="web"}', values: 2x250}
+  - {series: 'barkeep_bar_clusters_awaiting_dependency{namespace="shop",bar_namespace="shop",bar="moving"}', values: 900-1x250}
+  - {series: 'barkeep_bar_rollout_state{namespace="shop",bar_namespace="shop",bar="web",state="AwaitingDependency"}', values: 1x250}
+  alert_rule_test:
+  - {alertname: BarkeepDependencyWaiting, eval_time: 3h}
+  - {alertname: BarkeepRolloutStuck, eval_time: 3h}
+  - alertname: BarkeepDependencyWaiting
+    eval_time: 245m
+    exp_alerts:
+    - exp_labels: {namespace: shop, bar_namespace: shop, bar: web, severity: info}
+      exp_annotations:
+        summary: 'Bar shop/web waits for another Bar on 2 of its clusters.'
+        description: 'Run: barkeep status web --namespace shop'
