@@ -37,7 +37,7 @@ func newHistoryCommand(f *viewFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "history BAR",
 		Short: "List a Bar's revisions, and who did what to them",
-		Long:  fmt.Sprintf(`List a Bar's revisions, oldest first, each with its version, cause and outcome. Below them are their
+		Long: fmt.Sprintf(`List a Bar's revisions, oldest first, each with its version, cause and outcome. Below them are their
 failures, and who approved, undid, retried, restarted or pinned them. A name that the API server did not
 vouch for is marked unverified. The newest %d revisions are kept, and any that is in use.`, revision.Limit),
 		Example: `  barkeep rollout history web

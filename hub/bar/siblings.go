@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -165,7 +166,10 @@ func (r *Reconciler) barsAroundBar(ctx context.Context, bar client.Object) []ctr
 }
 
 func gatesChanged(before, after *api.Bar) bool {
-	return specChanged(before, after) || !slices.Equal(before.Status.Rollout.ApprovedStages, after.Status.Rollout.ApprovedStages)
+	was, is := &before.Status, &after.Status
+	return specChanged(before, after) || !slices.Equal(was.Rollout.ApprovedStages, is.Rollout.ApprovedStages) ||
+		meta.IsStatusConditionTrue(was.Conditions, api.ConditionStalled) != meta.IsStatusConditionTrue(is.Conditions, api.ConditionStalled) ||
+		!slices.EqualFunc(was.Secrets, is.Secrets, func(a, b api.SecretStatus) bool { return a.Version == b.Version })
 }
 
 // barsSharingSecrets returns the Bars that may be waiting for the approval of another's Secret.

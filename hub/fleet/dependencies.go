@@ -78,10 +78,10 @@ func (e *evidence) mayAwaitDependency(name string, mark Notice) bool {
 	if !e.holds(name) {
 		return w == nil || heldLater
 	}
-	switch own := newRow(e.bar, c, w, Notice{}); {
-	case own.Compliance == api.NonCompliant:
+	switch own := newRow(e.bar, c, w, Notice{}); own.Compliance {
+	case api.NonCompliant:
 		return false
-	case own.Compliance == api.Compliant:
+	case api.Compliant:
 		return heldLater && e.bar.Status.Withheld > 0
 	default:
 		return heldLater || own.Revision != e.bar.Status.Rollout.Revision || own.SentRevision != ""

@@ -14,6 +14,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
@@ -196,7 +197,7 @@ func TestHistoryHasEachRevisionsOutcomeAndWhoAsked(t *testing.T) {
 	}
 	history[0].Annotations[api.AnnotationRolledOut], history[4].Annotations[api.AnnotationRolledOut] = "1", "2"
 	bar.Status.Rollout.RolloutState = api.RolloutState{
-		Revision: r[6], SpecRevision: r[6], LastGoodRevision: r[4], BlockedRevision: r[5], BlockedBecause: undoneBecause,
+		Revision: r[6], SpecRevision: r[6], LastGoodRevision: r[4], BlockedRevision: r[5], BlockedBecause: rollout.UndoneBecause,
 		Records: []api.Record{
 			{Action: api.ActionFail, Revision: r[0], Resend: 1}, {Action: api.ActionFail, Revision: r[1], Detail: "it crashed"},
 			{Action: api.ActionUndo, Revision: r[2], Detail: r[0], By: "eve"},

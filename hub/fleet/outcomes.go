@@ -40,7 +40,7 @@ func recordsOf(state *api.RolloutState, revision string) (all []Record) {
 func outcomeOf(r *Revision, state *api.RolloutState) Outcome {
 	ended := lastEnd(r.Records)
 	switch {
-	case r.Name == state.BlockedRevision && ended == "" && state.BlockedBecause == undoneBecause:
+	case r.Name == state.BlockedRevision && ended == "" && state.BlockedBecause == rollout.UndoneBecause:
 		return OutcomeUndone // By a hub that kept no records.
 	case r.Name == state.BlockedRevision && ended == "":
 		return OutcomeFailed
@@ -57,9 +57,6 @@ func outcomeOf(r *Revision, state *api.RolloutState) Outcome {
 	}
 	return OutcomeSuperseded
 }
-
-// undoneBecause is the BlockedBecause of a revision that a person has undone.
-const undoneBecause = "it was undone"
 
 // lastEnd returns how a revision's rollout was last ended, or "" if it was not or has been retried since.
 // A resend that fails is no failure of its revision.

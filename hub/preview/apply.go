@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +19,7 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/input"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
+	"github.com/barkeep-dev/barkeep/internal/protection"
 )
 
 // apply puts an object into the namespace as the hub's API server would store it, asking by dry run.
@@ -99,8 +99,8 @@ func merge(live, manifest *unstructured.Unstructured) (*unstructured.Unstructure
 
 // explainProtection rewords the refusal of a dry run by the policy that protects a namespace. Other errors stay as they are.
 func explainProtection(err error) error {
-	policy, why, denied := strings.Cut(err.Error(), " denied request: ")
-	if !denied || !apierrors.IsForbidden(err) || !strings.Contains(policy, "'"+api.ProtectionPolicy+"'") {
+	why, denied := protection.Denial(err)
+	if !denied {
 		return err
 	}
 	return fmt.Errorf("the hub would refuse this from you, so it cannot be previewed: %s", why)

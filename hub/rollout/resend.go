@@ -18,7 +18,13 @@ func Subject(s *api.RolloutState) string {
 // followSecrets starts the stages again when a Secret gets another value, since what they have shown
 // and what was approved was about the last one. That also ends a halt, which that value may have caused.
 func (p *planner) followSecrets() {
-	if p.in.Stalled || p.in.Partial || p.in.Secrets == "" || p.in.Secrets == p.Secrets {
+	if p.in.Stalled || p.in.Secrets == "" || p.in.Secrets == p.Secrets {
+		return
+	}
+	if p.in.Protected {
+		p.ApprovedStages = slices.DeleteFunc(p.ApprovedStages, func(name string) bool { return !slices.Contains(p.PassedStages, name) })
+	}
+	if p.in.Partial {
 		return
 	}
 	replaces := p.Secrets != ""
@@ -27,9 +33,6 @@ func (p *planner) followSecrets() {
 	case replaces && p.joinNeedsApproval():
 		beginResend(&p.RolloutState)
 	case p.triedCurrentValues(): // A Secret has only come or gone, or has changed for clusters that have not had their turn.
-		if p.in.Protected {
-			p.ApprovedStages = slices.DeleteFunc(p.ApprovedStages, func(name string) bool { return !slices.Contains(p.PassedStages, name) })
-		}
 	case p.Resend != nil:
 		beginResend(&p.RolloutState)
 	case PhaseOf(&p.RolloutState) == PhaseStaging:

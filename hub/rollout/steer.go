@@ -187,7 +187,7 @@ func (s *steering) undo(r Request) error {
 	if !s.history.Stored(to) {
 		return noSuchRevision(s.bar, to)
 	}
-	state.BlockedRevision, state.BlockedBecause, state.FailedOn = state.SpecRevision, "it was undone", ""
+	state.BlockedRevision, state.BlockedBecause, state.FailedOn = state.SpecRevision, UndoneBecause, ""
 	state.LastGoodRevision = to
 	begin(state, to)
 	s.record(api.ActionUndo, r.Revision, to)
@@ -273,3 +273,6 @@ func (s *steering) remember(request string) {
 	handled = append(handled, request)
 	s.state.HandledRequests = handled
 }
+
+// UndoneBecause is the BlockedBecause of a revision that a person has undone.
+const UndoneBecause = "it was undone"

@@ -149,6 +149,9 @@ func (c *Change) awaitEnforcement(ctx context.Context, hub client.Client) error 
 		refusal = hub.Create(ctx, forged.DeepCopy(), client.DryRunAll)
 		return refusal != nil && ctx.Err() == nil, nil
 	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if err != nil {
 		return fmt.Errorf("the API server does not enforce the policy %s in %s, though it is bound: check that its admission plugin "+
 			"ValidatingAdmissionPolicy is on, restore the policy with `barkeep install`, and grant again", api.ProtectionPolicy, c.name)

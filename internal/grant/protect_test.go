@@ -74,6 +74,9 @@ func TestProtectionEndsOnlyWhenItIsNamed(t *testing.T) {
 		}
 	}
 
+	_, err := Take(Request{Namespace: "shop", Protect: true, Sets: []string{"prod"}}, protected())
+	g.Expect(err).To(MatchError(ContainSubstring("whole namespace")))
+
 	c, err := Take(protect, protected())
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(c.grant().Spec).To(Equal(withSecrets().Grant.Spec))

@@ -24,6 +24,8 @@ func Take(r Request, s *State) (*Change, error) {
 			"delete its ManagedClusterSetBinding")
 	case r.PodSecurity == PodSecurityLevels[0]:
 		return nil, fmt.Errorf("no Pod Security level is stricter than %s: name the one to take away", r.PodSecurity)
+	case r.Protect && len(r.Sets) > 0 && r.Level == "":
+		return nil, errors.New("protection is for the whole namespace: leave out --cluster-set")
 	}
 	c := newChange(r.Namespace, s)
 	for _, name := range r.Sets {

@@ -309,8 +309,6 @@ const (
 const (
 	// ProtectionPolicy is the ValidatingAdmissionPolicy that protects a namespace.
 	ProtectionPolicy = "barkeep-protect"
-	// VerbApprove is the verb on Bars that it asks for.
-	VerbApprove = "approve"
 	// MetricCredentialsName is the Secret, in the agent's namespace, that holds the tokens and CAs of its metric sources.
 	MetricCredentialsName = "barkeep-metric-sources" //nolint:gosec // It is no credential.
 )

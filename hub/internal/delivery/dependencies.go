@@ -72,7 +72,7 @@ func (p *Plan) lack(d api.Dependency, c *targets.Cluster) string {
 		return "waits for its window"
 	case row.Compliance == api.NonCompliant:
 		return "is failing there with " + row.Reason
-	case there.verdict().Outcome == api.CheckFailed:
+	case there.failsCheckOf(other.Spec.Rollout):
 		return "has failed a check there"
 	case !row.Healthy:
 		return "is not healthy there yet"

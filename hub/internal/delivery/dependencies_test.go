@@ -22,9 +22,13 @@ func TestAWaitForADependencyIsPutIntoWords(t *testing.T) {
 		"has not been sent to the cluster":       there(standing{version: "7", outcome: api.OutcomeHealthy, ordered: true}),
 		"has no spec.version there":              there(healthyAt("")),
 		"is at version 6 there":                  there(healthyAt("6")),
-		"has failed a check there":               there(standing{version: "7", outcome: api.OutcomeHealthy, failedCheck: true}),
 		"is not healthy there yet":               there(standing{version: "7"}),
 		"is failing there with CrashLoopBackOff": there(standing{version: "7", outcome: api.OutcomeFailed}),
+		"has failed a check there": func(f *fleet) {
+			schema := f.addBar("schema")
+			schema.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "all", Checks: errorRate("errors")}}}
+			f.everywhere(schema, standing{version: "7", outcome: api.OutcomeHealthy, failedCheck: true})
+		},
 		"waits for postgres, which is not healthy there yet": func(f *fleet) {
 			f.everywhere(f.addBar("operator"), healthyAt(""))
 			f.everywhere(f.addBar("postgres"), standing{})
@@ -126,7 +130,7 @@ func TestADeselectedClusterKeepsABarForItsDependents(t *testing.T) {
 	}
 }
 
-func TestConfirmingTooManyRemovalsPassesNoDependent(t *testing.T) {
+func TestADependentIsShownBeforeAPruneCanPassIt(t *testing.T) {
 	f, g := running(t, 0)
 	app := f.addBar("app", "web")
 	app.on["c3"] = healthyAt("")
@@ -134,13 +138,18 @@ func TestConfirmingTooManyRemovalsPassesNoDependent(t *testing.T) {
 		spec.ClusterSelector, spec.MaxRemovals = matching("ring", "0"), new(intstr.FromInt(0))
 	})
 	f.wait(time.Hour)
-	f.bar.Annotations[api.AnnotationPrune] = f.bar.Status.HeldRemovals.Token
-	f.wait(time.Hour)
-	g.Expect(f.images()).To(Equal([]string{"app:1", "", "app:1"}))
-	g.Expect(f.bar.Status.Problems).To(ConsistOf(says(api.ReasonAwaitingDependents, "app, which depends on it")))
+	g.Expect(f.bar.Status.Problems).To(And(HaveLen(2), ContainElement(says(api.ReasonAwaitingDependents, "app, which depends on it"))))
 	delete(app.on, "c3")
-	f.wait(0)
-	g.Expect(f.images()).To(Equal([]string{"app:1", "", ""}))
+	f.wait(time.Hour)
+	g.Expect(f.images()).To(HaveEach("app:1"), "maxRemovals still holds")
+}
+
+func TestACheckThatIsGoneHoldsNoDependent(t *testing.T) {
+	f, g := running(t, 0)
+	f.dependOn(api.Dependency{Name: "schema"})
+	f.everywhere(f.addBar("schema"), standing{outcome: api.OutcomeHealthy, failedCheck: true})
+	f.ship("app:2")
+	g.Expect(f.images()).To(HaveEach("app:2"))
 }
 
 func TestADeletedBarLeavesAClusterAfterItsDependents(t *testing.T) {

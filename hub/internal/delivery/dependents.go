@@ -62,18 +62,6 @@ func dependentsGone(p *Plan, s *Slot, _ Intent) Hold {
 	}
 }
 
-// unconfirmed returns what still holds a removal that a person has confirmed: a dependent that they were not shown.
-func (p *Plan) unconfirmed(s *Slot) Hold {
-	dependent := firstOn(p.dependents(), s.Cluster)
-	if dependent == nil || s.Hold.Reason == api.ReasonAwaitingDependents || p.order(s) != api.StateDeleted {
-		return Hold{}
-	}
-	return Hold{
-		Check: checkDependents, Reason: api.ReasonAwaitingDependents,
-		Message: fmt.Sprintf("its removal is confirmed, and waits for %s, which depends on it: take that off the cluster too", dependent.Name),
-	}
-}
-
 // dependsOn returns the note that goes with a Bar's orders.
 func dependsOn(bar *api.Bar) string {
 	names := make([]string, len(bar.Spec.DependsOn))

@@ -87,7 +87,7 @@ func (s standing) work() *api.BarWork {
 		w.Spec.State = api.StateDeleted
 	}
 	if s.failedCheck {
-		w.Spec.Trial = &api.Trial{ID: "t", Checks: errorRate("errors")}
+		w.Spec.Trial = &api.Trial{ID: "t", Stage: "all", Checks: errorRate("errors")}
 		w.Status.Trial = &api.TrialStatus{ID: "t", Checks: []api.CheckResult{{Name: "errors", Outcome: api.CheckFailed}}}
 	}
 	switch s.outcome {

@@ -54,7 +54,9 @@ func sharedValuesApproved(p *Plan, s *Slot, intent Intent) Hold {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(p.Siblings)) {
-			if p.Siblings[name].guards(s.Cluster, &e) {
+			other := p.Siblings[name]
+			// A dependent may be waiting for this Bar, so its approval is enough.
+			if other.guards(s.Cluster, &e) && (!p.isNeededBy(other) || !other.approves(s.Cluster, &e)) {
 				return Hold{Reason: api.ReasonAwaitingDependency,
 					Message: fmt.Sprintf("waiting for %s, which shares Secret %s and needs approval for its new value", name, e.Name)}
 			}
@@ -63,21 +65,22 @@ func sharedValuesApproved(p *Plan, s *Slot, intent Intent) Hold {
 	return Hold{}
 }
 
-// guards reports whether a sibling has another value of a Secret on a cluster, and lacks an approval for this one.
-// One that has dependencies may be waiting for the Bar that asks, so for it the approval is enough.
+func (p *Plan) isNeededBy(other *Sibling) bool {
+	return p.Siblings.path(other.Bar, p.Bar.Name, sets.New[string]()) != nil
+}
+
+// guards reports whether a sibling has another value of a Secret on a cluster, where it needs approval for a new one.
 func (s *Sibling) guards(c *targets.Cluster, e *api.Envelope) bool {
 	there := Slot{Has: s.Works[c.Name]}
-	if !there.holdsBar() {
-		return false
-	}
-	if had := there.envelope(e.SecretRef); had == nil || had.Version == e.Version {
-		return false
-	}
-	needed := approvalsFor(s.Bar, c)
+	had := there.envelope(e.SecretRef)
+	return there.holdsBar() && had != nil && had.Version != e.Version && len(approvalsFor(s.Bar, c)) > 0
+}
+
+// approves reports whether a sibling has the approvals that it needs for a value on a cluster.
+func (s *Sibling) approves(c *targets.Cluster, e *api.Envelope) bool {
 	sawValue := slices.ContainsFunc(s.Status.Secrets, func(seen api.SecretStatus) bool { return seen.Name == e.Name && seen.Version == e.Version })
-	approved := sawValue && !meta.IsStatusConditionTrue(s.Status.Conditions, api.ConditionStalled) &&
-		sets.New(s.Status.Rollout.ApprovedStages...).HasAll(needed...)
-	return len(needed) > 0 && (!approved || len(s.Spec.DependsOn) == 0)
+	return sawValue && !meta.IsStatusConditionTrue(s.Status.Conditions, api.ConditionStalled) &&
+		sets.New(s.Status.Rollout.ApprovedStages...).HasAll(approvalsFor(s.Bar, c)...)
 }
 
 // approvalsFor returns the Manual stages that a change must pass or enter to reach a cluster.

@@ -136,6 +136,18 @@ func TestAnApprovalCoversNoLaterValue(t *testing.T) {
 	g.Expect(f.valuesInForce()[1:]).To(HaveEach("two"))
 }
 
+func TestAnIncompleteSelectionKeepsNoApprovalForALaterValue(t *testing.T) {
+	f, g := manual(t)
+	f.ship("app:2")
+	f.ask(api.AnnotationApprove, f.state().Revision+"/prod")
+	g.Expect(f.state().ApprovedStages).To(ConsistOf("prod"))
+	f.edit(func(spec *api.BarSpec) {
+		spec.ClusterSelector, spec.PlacementRef = nil, &api.PlacementRef{Name: "absent"}
+	})
+	f.newValue("two")
+	g.Expect(f.state().ApprovedStages).To(BeEmpty())
+}
+
 func TestASharedValueWaitsForTheBarThatNeedsApproval(t *testing.T) {
 	for name, tc := range map[string]struct {
 		open, urgent bool

@@ -78,6 +78,10 @@ func (p *Plan) releaseConfirmed() {
 	for i := range p.Slots {
 		if s := &p.Slots[i]; s.Hold.Prunable {
 			held.Insert(s.Name)
+			// A prune lifts every hold, so the person must see the one with the most at stake.
+			if hold := dependentsGone(p, s, s.Wants); hold.Reason != "" {
+				s.Hold, s.Hold.Check = hold, checkDependents
+			}
 		}
 	}
 	p.confirmed = p.Memory.Confirmed.Intersection(held)
@@ -87,9 +91,8 @@ func (p *Plan) releaseConfirmed() {
 	}
 	for i := range p.Slots {
 		if s := &p.Slots[i]; p.confirmed.Has(s.Name) {
-			if s.Hold = p.unconfirmed(s); !s.Held() {
-				p.carryOut(s, s.Wants)
-			}
+			s.Hold = Hold{}
+			p.carryOut(s, s.Wants)
 		}
 	}
 }

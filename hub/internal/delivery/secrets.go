@@ -42,10 +42,14 @@ const (
 
 // renderingsFor returns each rendering of a revision that some target has or would get.
 func (p *Plan) renderingsFor(revision string) []*Rendering {
+	return p.renderingsOn(revision, func(s *Slot) bool { return s.Standing == Target })
+}
+
+func (p *Plan) renderingsOn(revision string, chosen func(*Slot) bool) []*Rendering {
 	var all []*Rendering
 	seen := sets.New[*Rendering]()
 	for i := range p.Slots {
-		if s := &p.Slots[i]; s.Standing == Target {
+		if s := &p.Slots[i]; chosen(s) {
 			if r := p.Render(revision, s.Cluster); r.usable() && !seen.Has(r) {
 				seen.Insert(r)
 				all = append(all, r)
@@ -124,7 +128,7 @@ func (p *Plan) secretsDigest(revision string) string {
 		return ""
 	}
 	versions := map[string]string{}
-	for _, r := range p.renderingsFor(revision) {
+	for _, r := range p.renderingsOn(revision, (*Slot).Counted) {
 		for _, need := range p.needs(r) {
 			if source := p.Secrets.Sources[need.Name]; source.Sendable() {
 				versions[need.Name] = source.Version

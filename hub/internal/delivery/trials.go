@@ -147,6 +147,14 @@ func (s *Slot) verdict() rollout.Verdict {
 	return rollout.Verdict{Outcome: result.Outcome, Detail: "check " + check.Name + ": " + result.Message}
 }
 
+// failsCheckOf reports whether a cluster with pods has failed a check that a rollout, which may be nil, still has.
+func (s *Slot) failsCheckOf(policy *api.Rollout) bool {
+	if policy == nil || s.verdict().Outcome != api.CheckFailed || idle(s.Has) {
+		return false
+	}
+	return slices.ContainsFunc(policy.Stages, func(stage api.Stage) bool { return asks(s.Has.Spec.Trial, &stage) })
+}
+
 // distance orders outcomes: one that is further from passing is greater.
 func distance(outcome api.CheckOutcome) int {
 	return slices.Index([]api.CheckOutcome{api.CheckPassed, api.CheckMeasuring, api.CheckInconclusive, api.CheckFailed}, outcome)

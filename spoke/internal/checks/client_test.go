@@ -125,7 +125,7 @@ func TestAFailureIsNamedWithNoAddressOrForeignLabel(t *testing.T) {
 		want    string
 	}{
 		"a broken connection":  {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "cannot be reached"},
-		"a redirect":           {http.RedirectHandler(elsewhere.URL, 307).ServeHTTP, "does not answer as Prometheus does"},
+		"a redirect":           {http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, "does not answer as Prometheus does"},
 		"a page":               {reply(200, private), "does not answer as Prometheus does"},
 		"a long answer":        {reply(200, strings.Repeat(" ", maxReply)+success("scalar", `[1, "0"]`)), "more than 1 MiB"},
 		"a warning":            {reply(200, warning), "may be incomplete"},
