@@ -190,7 +190,7 @@ func Unfinished(progress *fleet.Progress, after time.Duration) string {
 	}
 	bar := text.BarArgs(progress.Namespace, progress.Name)
 	still := func(what, advice string) string {
-		return text.Line(fmt.Sprintf("the rollout still waits for %s after %s, and goes on then: %s", what, after, advice))
+		return text.Line(fmt.Sprintf("the rollout still waits for %s after %s, and will go on by itself: %s", what, after, advice))
 	}
 	switch progress.Reason {
 	case api.ReasonAwaitingWindow:

@@ -14,8 +14,8 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
-	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/revision"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
 )

@@ -85,6 +85,10 @@ func newRow(bar *api.Bar, c *targets.Cluster, w *api.BarWork, mark Notice) Row {
 	row.Level = w.Spec.Level
 	if c.Connected && !slot.Held() {
 		row.Checks = checksOn(bar, w)
+		failed := slices.IndexFunc(row.Checks, func(c Check) bool { return c.Outcome == api.CheckFailed })
+		if failed >= 0 && row.Compliance == api.Compliant {
+			row.Message = "its pods are ready, but it has failed check " + row.Checks[failed].Name
+		}
 	}
 	if report := summary.Report(w); report != nil && c.Connected {
 		row.Pods, row.Differences, row.Additions = report.Pods, report.Differences, report.Additions

@@ -20,9 +20,11 @@ func (w *inPlace) Create(_ context.Context, obj client.Object, _ ...client.Creat
 
 func TestARevisionKeepsTheLastCauseThatItHad(t *testing.T) {
 	g, w := NewWithT(t), &inPlace{}
+	var records []api.Record
 	record := func(image, cause string) *Entry {
 		bar := &api.Bar{Spec: api.BarSpec{Image: image}}
 		bar.Name, bar.UID, bar.Annotations = "web", "uid", map[string]string{api.AnnotationChangeCause: cause}
+		bar.Status.Rollout.Records = records
 		r := render.NewRevision(&bar.Spec, nil)
 		g.Expect(w.history.Record(t.Context(), w, bar, r, r.Hash())).To(Succeed())
 		return w.history.Find(r.Hash())
@@ -36,4 +38,6 @@ func TestARevisionKeepsTheLastCauseThatItHad(t *testing.T) {
 	g.Expect(w.updates).To(Equal(1), "a settled Bar writes nothing")
 	g.Expect(w.history[0].Cause()).To(Equal("told afterwards"))
 	g.Expect(record("a", "back again").Cause()).To(Equal("back again"))
+	records = []api.Record{{Action: api.ActionApprove, Revision: record("a", "").Hash()}}
+	g.Expect(record("a", "after the approval").Cause()).To(Equal("back again"))
 }

@@ -33,7 +33,8 @@ type Entry struct{ appsv1.ControllerRevision }
 // Hash returns the revision's name.
 func (e *Entry) Hash() string { return e.Name[strings.LastIndex(e.Name, ".")+1:] }
 
-// Cause returns the last annotation kubernetes.io/change-cause that the Bar had while its spec had the revision.
+// Cause returns the last annotation kubernetes.io/change-cause that the Bar had while its spec had the revision,
+// and before anyone approved that.
 func (e *Entry) Cause() string { return e.Annotations[api.AnnotationChangeCause] }
 
 // RolledOut reports whether the revision was rolled out in full and healthy before the Bar moved on from it.
@@ -96,6 +97,10 @@ func (h History) Record(ctx context.Context, c client.Writer, bar *api.Bar, r *r
 	}
 	var notes map[string]string
 	cause := text.Clip(bar.Annotations[api.AnnotationChangeCause], maxCause)
+	approved := func(r api.Record) bool { return r.Action == api.ActionApprove && r.Revision == hash }
+	if h.Find(hash) != nil && slices.ContainsFunc(bar.Status.Rollout.Records, approved) {
+		cause = "" // The one that the approver saw stays.
+	}
 	if cause != "" {
 		notes = map[string]string{api.AnnotationChangeCause: cause}
 	}

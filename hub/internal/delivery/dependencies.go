@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/internal/text"
@@ -72,10 +75,23 @@ func (p *Plan) lack(d api.Dependency, c *targets.Cluster) string {
 		return "waits for its window"
 	case row.Compliance == api.NonCompliant:
 		return "is failing there with " + row.Reason
-	case there.failsCheckOf(other.Spec.Rollout):
+	case there.onTrial(other.Spec.Rollout) && there.verdict().Outcome == api.CheckFailed:
 		return "has failed a check there"
 	case !row.Healthy:
 		return "is not healthy there yet"
+	case d.Version != "" && there.onTrial(other.Spec.Rollout) && there.verdict().Outcome != api.CheckPassed:
+		return "has yet to pass its checks there" // A rollback may still take that version away.
+	}
+	return ""
+}
+
+// standstill completes a sentence on why a sibling's spec goes nowhere until a person acts. It is "" if it does go on.
+func (s *Sibling) standstill() string {
+	if stall := meta.FindStatusCondition(s.Status.Conditions, api.ConditionStalled); stall != nil && stall.Status == metav1.ConditionTrue {
+		return "is stalled as " + stall.Reason
+	}
+	if rollout.Blocked(&s.Status.Rollout.RolloutState) {
+		return "whose rollout has failed or been undone"
 	}
 	return ""
 }
@@ -88,6 +104,9 @@ func (p *Plan) chain(d api.Dependency, c *targets.Cluster, seen sets.Set[string]
 	}
 	seen.Insert(d.Name)
 	if other := p.Siblings[d.Name]; other != nil && other.awaitsSpec(c) {
+		if why := other.standstill(); why != "" {
+			return fmt.Sprintf("%s, which %s, and %s", name, p.lack(d, c), why)
+		}
 		for _, next := range other.Spec.DependsOn {
 			if !seen.Has(next.Name) && p.lack(next, c) != "" {
 				return name + ", which waits for " + p.chain(next, c, seen)
@@ -133,15 +152,14 @@ func (p *Plan) dependencyStatuses() []api.DependencyStatus {
 	return all
 }
 
-// waitForDependencies returns what a Bar waits for if its rollout waits for nothing else.
+// waitForDependencies returns what a Bar waits for if its rollout waits for nothing else. It tells of the first cause.
 func (p *Plan) waitForDependencies() summary.Cause {
 	var names []string
 	var first Hold
 	for i := range p.Slots {
-		if s := &p.Slots[i]; s.Hold.Reason == api.ReasonAwaitingDependency && s.Connected {
-			if names = append(names, s.Name); len(names) == 1 {
-				first = s.Hold
-			}
+		s := &p.Slots[i]
+		if s.Hold.Reason == api.ReasonAwaitingDependency && s.Connected && (names == nil || s.Hold.Message == first.Message) {
+			names, first = append(names, s.Name), s.Hold
 		}
 	}
 	if len(names) == 0 || p.Rollout.Reason != "" {
@@ -159,8 +177,31 @@ func (p *Plan) missingDependencyNotice() string {
 		}
 	}
 	if len(missing) == 0 {
-		return ""
+		return p.lostVersionNotice()
 	}
 	return fmt.Sprintf("namespace %s has no Bar %s, and changes wait until it does: create it, or correct spec.dependsOn",
 		p.Bar.Namespace, text.Names(missing))
+}
+
+// lostVersionNotice tells of clusters that run the spec beside another version than it depends on, as after a rollback of that.
+func (p *Plan) lostVersionNotice() string {
+	for _, d := range p.Bar.Spec.DependsOn {
+		other := p.Siblings[d.Name]
+		if other == nil || d.Version == "" {
+			continue
+		}
+		var names []string
+		for i := range p.Slots {
+			s := &p.Slots[i]
+			there := Slot{Has: other.Works[s.Name]}
+			if s.revision() == p.state.SpecRevision && there.holdsBar() && there.note(api.AnnotationBarVersion) != d.Version {
+				names = append(names, s.Name)
+			}
+		}
+		if len(names) > 0 {
+			return fmt.Sprintf("on %s the Bar runs beside another version of %s than %s: bring that back, undo this Bar, or correct spec.dependsOn",
+				text.Names(names), d.Name, text.Line(d.Version))
+		}
+	}
+	return ""
 }

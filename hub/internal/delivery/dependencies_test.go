@@ -25,9 +25,20 @@ func TestAWaitForADependencyIsPutIntoWords(t *testing.T) {
 		"is not healthy there yet":               there(standing{version: "7"}),
 		"is failing there with CrashLoopBackOff": there(standing{version: "7", outcome: api.OutcomeFailed}),
 		"has failed a check there": func(f *fleet) {
+			f.everywhere(f.checkedBar("schema"), standing{version: "7", outcome: api.OutcomeHealthy, check: api.CheckFailed})
+		},
+		"has yet to pass its checks there": func(f *fleet) {
+			f.everywhere(f.checkedBar("schema"), standing{version: "7", outcome: api.OutcomeHealthy, check: api.CheckMeasuring})
+		},
+		"is at version 6 there, and whose rollout has failed or been undone": func(f *fleet) {
 			schema := f.addBar("schema")
-			schema.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "all", Checks: errorRate("errors")}}}
-			f.everywhere(schema, standing{version: "7", outcome: api.OutcomeHealthy, failedCheck: true})
+			schema.Spec.Version, schema.Status.Rollout.RolloutState = "7", api.RolloutState{SpecRevision: "r7", BlockedRevision: "r7"}
+			f.everywhere(schema, healthyAt("6"))
+		},
+		"has not been sent to the cluster, and is stalled as DependencyCycle": func(f *fleet) {
+			f.addBar("schema").Status.Conditions = []metav1.Condition{
+				{Type: api.ConditionStalled, Status: metav1.ConditionTrue, Reason: api.ReasonDependencyCycle},
+			}
 		},
 		"waits for postgres, which is not healthy there yet": func(f *fleet) {
 			f.everywhere(f.addBar("operator"), healthyAt(""))
@@ -74,7 +85,7 @@ func TestEachClusterWaitsForItsOwnDependencies(t *testing.T) {
 	f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(4)) })
 	f.ship("app:2")
 	g.Expect([]workload{f.sent(f.clusters[0]), f.sent(f.clusters[1])}).To(Equal([]workload{{"app:2", 4}, {"app:1", 4}}))
-	g.Expect(f.ready()).To(says(api.ReasonAwaitingDependency, "on c2, c3: waiting for b"))
+	g.Expect(f.ready()).To(says(api.ReasonAwaitingDependency, "on c2: waiting for b"))
 	g.Expect(f.bar.Status.Clusters.AwaitingDependency).To(BeEquivalentTo(2))
 	g.Expect(f.bar.Status.Dependencies).To(HaveExactElements(
 		HaveField("Clusters", ConsistOf("c3")), HaveField("Clusters", ConsistOf("c2", "c3"))))
@@ -91,6 +102,18 @@ func TestAClusterThatJoinsOnAnEarlierRevisionTakesAnyVersion(t *testing.T) {
 	f.dependOn(api.Dependency{Name: "schema", Version: "7"})
 	f.ship("app:2")
 	g.Expect(f.images()).To(HaveEach("app:1"))
+}
+
+func TestADependencyThatLeavesItsVersionIsToldOf(t *testing.T) {
+	f, g := running(t, 0)
+	schema := f.addBar("schema")
+	f.everywhere(schema, healthyAt("7"))
+	f.dependOn(api.Dependency{Name: "schema", Version: "7"})
+	f.wait(0)
+	g.Expect(f.bar.Status.Notices).To(BeEmpty())
+	schema.on["c2"] = healthyAt("6")
+	f.wait(0)
+	g.Expect(f.bar.Status.Notices).To(ConsistOf(says(api.ReasonDependencyMissing, "on c2 the Bar runs beside another version of schema than 7")))
 }
 
 func TestACycleStallsAndIsNamed(t *testing.T) {
@@ -147,7 +170,7 @@ func TestADependentIsShownBeforeAPruneCanPassIt(t *testing.T) {
 func TestACheckThatIsGoneHoldsNoDependent(t *testing.T) {
 	f, g := running(t, 0)
 	f.dependOn(api.Dependency{Name: "schema"})
-	f.everywhere(f.addBar("schema"), standing{outcome: api.OutcomeHealthy, failedCheck: true})
+	f.everywhere(f.addBar("schema"), standing{outcome: api.OutcomeHealthy, check: api.CheckFailed})
 	f.ship("app:2")
 	g.Expect(f.images()).To(HaveEach("app:2"))
 }

@@ -26,9 +26,9 @@ type standing struct {
 	outcome api.Outcome
 	// ordered is true if the BarWork is an order to remove the Bar.
 	ordered bool
-	// failedCheck is true if its trial has failed.
-	failedCheck bool
-	secrets     []api.Envelope
+	// check is the outcome of its trial, if it has one.
+	check   api.CheckOutcome
+	secrets []api.Envelope
 }
 
 func healthyAt(version string) standing {
@@ -46,6 +46,13 @@ func (f *fleet) addBar(name string, dependsOn ...string) *otherBar {
 		f.others = map[string]*otherBar{}
 	}
 	f.others[name] = other
+	return other
+}
+
+// checkedBar adds a Bar whose one stage has a check.
+func (f *fleet) checkedBar(name string) *otherBar {
+	other := f.addBar(name)
+	other.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "all", Checks: errorRate("errors")}}}
 	return other
 }
 
@@ -86,9 +93,9 @@ func (s standing) work() *api.BarWork {
 	if s.ordered {
 		w.Spec.State = api.StateDeleted
 	}
-	if s.failedCheck {
+	if s.check != "" {
 		w.Spec.Trial = &api.Trial{ID: "t", Stage: "all", Checks: errorRate("errors")}
-		w.Status.Trial = &api.TrialStatus{ID: "t", Checks: []api.CheckResult{{Name: "errors", Outcome: api.CheckFailed}}}
+		w.Status.Trial = &api.TrialStatus{ID: "t", Checks: []api.CheckResult{{Name: "errors", Outcome: s.check}}}
 	}
 	switch s.outcome {
 	case "":

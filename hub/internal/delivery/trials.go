@@ -147,12 +147,10 @@ func (s *Slot) verdict() rollout.Verdict {
 	return rollout.Verdict{Outcome: result.Outcome, Detail: "check " + check.Name + ": " + result.Message}
 }
 
-// failsCheckOf reports whether a cluster with pods has failed a check that a rollout, which may be nil, still has.
-func (s *Slot) failsCheckOf(policy *api.Rollout) bool {
-	if policy == nil || s.verdict().Outcome != api.CheckFailed || idle(s.Has) {
-		return false
-	}
-	return slices.ContainsFunc(policy.Stages, func(stage api.Stage) bool { return asks(s.Has.Spec.Trial, &stage) })
+// onTrial reports whether a cluster with pods has been asked for checks that a rollout, which may be nil, still has.
+func (s *Slot) onTrial(policy *api.Rollout) bool {
+	asked := func(stage api.Stage) bool { return asks(s.Has.Spec.Trial, &stage) }
+	return policy != nil && !idle(s.Has) && slices.ContainsFunc(policy.Stages, asked)
 }
 
 // distance orders outcomes: one that is further from passing is greater.

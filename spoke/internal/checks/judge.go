@@ -23,7 +23,7 @@ func judge(check *api.Check, result api.CheckResult, values []float64, err error
 	case err != nil:
 		return inconclusive(err.Error())
 	case len(values) == 0:
-		return inconclusive("the query finds no series with a sample from since the cluster turned healthy")
+		return inconclusive("the query finds no series with a sample since the cluster turned healthy")
 	case len(known) == 0:
 		return inconclusive(undefined)
 	}
