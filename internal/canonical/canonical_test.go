@@ -63,12 +63,14 @@ func TestWorkHashCoversEveryFieldThatAsksForSomething(t *testing.T) {
 			spec.KeepSecrets = make([]api.SecretRef, 1)
 		case "NotAfter":
 			spec.NotAfter = new(metav1.Now())
-		case "Rollback":
-			spec.Rollback = true
+		case "Trial":
+			spec.Trial = &api.Trial{ID: "x"}
+		case "Rollback", "Protected":
+			value.SetBool(true)
 		default:
 			value.SetString("x")
 		}
-		ignored := slices.Contains([]string{"State", "IssuedAt", "NotAfter", "Hash", "Rollback", "KeepSecrets"}, field.Name)
+		ignored := slices.Contains([]string{"State", "IssuedAt", "NotAfter", "Hash", "Rollback", "KeepSecrets", "Trial", "Protected"}, field.Name)
 		NewWithT(t).Expect(WorkHash(spec) == WorkHash(api.WorkSpec{})).To(Equal(ignored), field.Name)
 	}
 }
