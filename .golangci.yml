@@ -109,6 +109,7 @@ linters:
           - "**/hub/internal/reasons/**"
           - "**/hub/internal/window/**"
           - "**/hub/internal/pins/**"
+          - "**/hub/internal/spread/**"
           - "**/spoke/health/**"
           - "**/spoke/internal/plan/**"
           - "!$test"

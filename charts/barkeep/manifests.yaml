@@ -675,11 +675,11 @@ objects:
                   - Inform
                   type: string
                 replicas:
-                  description: replicas is the number of pods on each cluster. A change
-                    applies everywhere at once, outside any rollout. When omitted
-                    the Deployment starts at 1 and the count is left to others. Where
-                    a HorizontalPodAutoscaler targets the Deployment, it is only the
-                    starting count.
+                  description: replicas is the number of pods on each cluster, or
+                    with spread on all together. A change applies everywhere at once,
+                    outside any rollout. When omitted the Deployment starts at 1 and
+                    the count is left to others. Where a HorizontalPodAutoscaler targets
+                    the Deployment, it is only the starting count.
                   format: int32
                   maximum: 2147483647
                   minimum: 0
@@ -1032,6 +1032,126 @@ objects:
                   - message: 'selector cannot be changed: create a Bar with another
                       name'
                     rule: self == oldSelf
+                spread:
+                  description: spread divides replicas among the clusters, and moves
+                    them off one that is lost, full or drained. When omitted each
+                    cluster runs that many.
+                  properties:
+                    failbackAfter:
+                      description: failbackAfter is how long a cluster that was lost
+                        must be healthy before the others give its replicas back.
+                        It doubles with each further loss. When omitted it is 5m.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use a duration of up to 720h, such as 90s, 10m or
+                          24h
+                        rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,4}$')
+                          && duration(self) <= duration('720h')
+                    failoverAfter:
+                      description: failoverAfter is how long a cluster may be silent
+                        before others take its replicas. When omitted it is 2m.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: use a duration such as 90s, 10m or 24h
+                        rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,4}$')
+                    weights:
+                      description: weights give each cluster its terms. The first
+                        that matches counts. A cluster that none matches has the weight
+                        1.
+                      items:
+                        description: Weight is the terms on which some clusters take
+                          replicas.
+                        properties:
+                          clusterSelector:
+                            description: clusterSelector picks ManagedClusters by
+                              label. An empty selector picks all.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: A label selector requirement is a selector
+                                    that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: operator represents a key's relationship
+                                        to a set of values. Valid operators are In,
+                                        NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: values is an array of string values.
+                                        If the operator is In or NotIn, the values
+                                        array must be non-empty. If the operator is
+                                        Exists or DoesNotExist, the values array must
+                                        be empty. This array is replaced during a
+                                        strategic merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: matchLabels is a map of {key,value} pairs.
+                                  A single {key,value} in the matchLabels map is equivalent
+                                  to an element of matchExpressions, whose key field
+                                  is "key", the operator is "In", and the values array
+                                  contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          max:
+                            description: max is the most that each is given, in a
+                              failover too. When omitted there is no limit.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: 0
+                            type: integer
+                          min:
+                            description: min is the fewest replicas that each runs,
+                              unless the total is 0.
+                            format: int32
+                            maximum: 100000
+                            minimum: 0
+                            type: integer
+                          weight:
+                            description: weight is each such cluster's part of the
+                              total. With 0 it is a standby, which takes only what
+                              the others cannot. When omitted it is 1.
+                            format: int32
+                            maximum: 1000000
+                            minimum: 0
+                            type: integer
+                        required:
+                        - clusterSelector
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'min is above max: lower it, or raise max'
+                          rule: '!has(self.min) || !has(self.max) || self.min <= self.max'
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'every cluster would have the weight 0: give some a weight
+                      of 1 or more'
+                    rule: '!has(self.weights) || self.weights.exists(w, !has(w.weight)
+                      || w.weight > 0) || self.weights.all(w, has(w.clusterSelector.matchLabels)
+                      && size(w.clusterSelector.matchLabels) > 0 || has(w.clusterSelector.matchExpressions)
+                      && size(w.clusterSelector.matchExpressions) > 0)'
                 suspend:
                   description: suspend stops the hub from sending changes and from
                     removing deselected clusters. Agents go on repairing what they
@@ -5581,6 +5701,16 @@ objects:
               - message: 'selector cannot be added or removed: create a Bar with another
                   name'
                 rule: has(self.selector) == has(oldSelf.selector)
+              - message: 'a DaemonSet runs one pod per node: remove spread'
+                rule: '!has(self.spread) || self.workloadKind != ''DaemonSet'''
+              - message: 'spread divides replicas of the Bar''s own Deployment: set
+                  replicas to the fleet''s total, up to 100000'
+                rule: '!has(self.spread) || self.workloadKind == ''DaemonSet'' ||
+                  has(self.replicas) && self.replicas <= 100000'
+              - message: 'spread sets each cluster''s count: remove replicas from
+                  overrides, and use min and max in spread.weights'
+                rule: '!has(self.spread) || !has(self.overrides) || self.overrides.all(o,
+                  !has(o.replicas))'
               - message: write whole numbers without a fraction or an exponent
                 rule: type(self == self) == bool
             status:
@@ -5955,6 +6085,12 @@ objects:
                   description: protected is true while the API server keeps this Bar's
                     gates for those who may approve it.
                   type: boolean
+                replicas:
+                  description: replicas is spread.ready, for the scale subresource.
+                  format: int32
+                  maximum: 2147483647
+                  minimum: -2147483648
+                  type: integer
                 rollout:
                   description: rollout says which revision the clusters are being
                     brought to, and how far that is.
@@ -6288,6 +6424,163 @@ objects:
                   maxItems: 64
                   type: array
                   x-kubernetes-list-type: atomic
+                spread:
+                  description: spread says where the replicas are, if spec.spread
+                    divides them.
+                  properties:
+                    clusterCount:
+                      description: clusterCount is among how many clusters the total
+                        is divided.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    clusters:
+                      description: clusters are the first by name. If not all fit,
+                        those that are off their shares come first.
+                      items:
+                        description: Share is one cluster's part of a spread Bar.
+                        properties:
+                          fits:
+                            description: fits is how many it then has room for.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          fullSince:
+                            description: fullSince is since when some of its pods
+                              have found no node.
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                          healthySince:
+                            description: healthySince is when it turned healthy after
+                              the last of those.
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                          losses:
+                            description: losses is how often it has been lost lately.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          lost:
+                            description: lost is true from a failover until the failback.
+                            type: boolean
+                          name:
+                            description: name is the cluster's.
+                            maxLength: 253
+                            type: string
+                          ready:
+                            description: ready is how many pods it has available.
+                              It is 0 while the cluster is not heard from.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          reason:
+                            description: reason is why those differ, or may soon.
+                            maxLength: 32
+                            type: string
+                          share:
+                            description: share is what it runs when all is well.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          until:
+                            description: until is when that ends by itself, if that
+                              is known.
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                          wanted:
+                            description: wanted is what it is to run now.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                        required:
+                        - name
+                        - ready
+                        - share
+                        - wanted
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    excess:
+                      description: excess is by how many the minimums pass the total.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    moves:
+                      description: moves are the latest changes to clusters' counts,
+                        oldest first.
+                      items:
+                        description: Move is a change to some clusters' counts.
+                        properties:
+                          cause:
+                            description: cause is Failover, Failback, Spill, Drain
+                              or Rebalance.
+                            maxLength: 32
+                            type: string
+                          detail:
+                            description: detail names the first clusters, with their
+                              counts before and after.
+                            maxLength: 1024
+                            type: string
+                          time:
+                            description: time is when the hub ordered it.
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                        required:
+                        - cause
+                        - detail
+                        - time
+                        type: object
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    ready:
+                      description: ready is how many pods are available on the clusters
+                        that are heard from.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    shortfall:
+                      description: shortfall is how many of the total the maximums
+                        cannot hold.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    shrinking:
+                      description: shrinking is true from when the total is lowered
+                        until the pods that it frees, and that are not available,
+                        are gone.
+                      type: boolean
+                    total:
+                      description: total is the spec's replicas.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    unplaced:
+                      description: unplaced is how many more have nowhere to go for
+                        now, since clusters are lost, drained or full.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                  required:
+                  - ready
+                  - total
+                  type: object
                 summary:
                   description: summary is clusters.ready and clusters.total in the
                     form 2/3.
@@ -7005,6 +7298,34 @@ objects:
                   - Refused
                   - Removed
                   type: string
+                ownPods:
+                  description: ownPods counts those of the Deployment that is named
+                    like the Bar, if the work states a level. A work that states none
+                    has no other workload.
+                  properties:
+                    available:
+                      description: available is how many are ready, of any template.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    desired:
+                      description: desired is how many there should be.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    updated:
+                      description: updated is how many have the current template.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                  required:
+                  - available
+                  - desired
+                  - updated
+                  type: object
                 pendingSecrets:
                   description: pendingSecrets are all the envelopes whose values are
                     not in force.
@@ -8871,6 +9192,35 @@ objects:
                           - Refused
                           - Removed
                           type: string
+                        ownPods:
+                          description: ownPods counts those of the Deployment that
+                            is named like the Bar, if the work states a level. A work
+                            that states none has no other workload.
+                          properties:
+                            available:
+                              description: available is how many are ready, of any
+                                template.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            desired:
+                              description: desired is how many there should be.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            updated:
+                              description: updated is how many have the current template.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                          required:
+                          - available
+                          - desired
+                          - updated
+                          type: object
                         pendingSecrets:
                           description: pendingSecrets are all the envelopes whose
                             values are not in force.

@@ -131,6 +131,9 @@ func (p *pass) report(ctx context.Context) (time.Time, error) {
 	in := p.plan.Summary()
 	status := summary.Status(p.bar, in)
 	wait := patience(p.bar, p.plan.Catalog.Revision, len(p.changes), p.out, &status)
+	if p.plan.Moved && p.out.Err() == nil {
+		wait = max(wait, debounce) // Other Bars' replacements come first.
+	}
 	if until := p.backlog.hold(client.ObjectKeyFromObject(p.bar), p.Clock.Now(), wait); !until.IsZero() {
 		return queue.Soonest(next, until), nil
 	}

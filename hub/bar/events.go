@@ -11,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/spread"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/text"
@@ -60,6 +61,9 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 		if entry.Action != api.ActionFail && !slices.ContainsFunc(before.Rollout.Records, seen) {
 			record(corev1.EventTypeNormal, api.ReasonRequested, "Revision "+entry.Revision+": "+rollout.Describe(entry))
 		}
+	}
+	for _, move := range spread.NewMoves(before.Spread, after.Spread) {
+		record(corev1.EventTypeNormal, api.ReasonReplicasMoved, string(move.Cause)+": "+move.Detail)
 	}
 	changed := is.Reason != was.Reason
 	switch stalled := meta.IsStatusConditionTrue(after.Conditions, api.ConditionStalled); {

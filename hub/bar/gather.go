@@ -53,7 +53,7 @@ type preparedSpec struct {
 // along with a stalled snapshot, so that the stored revisions are still looked after.
 func (r *Reconciler) gather(ctx context.Context, bar *api.Bar, m *memory) (*delivery.Snapshot, error) {
 	s := &delivery.Snapshot{Bar: bar, Memory: m.plan, StorageBudget: r.StorageBudget, Timing: delivery.Timing{
-		Now: r.Clock.Now(), Calm: r.Liveness.Calm(), Heard: r.Liveness.Heard,
+		Now: r.Clock.Now(), Calm: r.Liveness.Calm(), Heard: r.Liveness.Heard, Timeout: r.Liveness.Timeout,
 		RemovalDelay: r.RemovalDelay, TrustAfter: r.TrustAfter,
 	}}
 	list := r.Works.List

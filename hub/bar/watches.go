@@ -147,12 +147,12 @@ func clusterChanged(before, after *clusterv1.ManagedCluster) bool {
 	return !reflect.DeepEqual(was, is)
 }
 
-// termsChanged is true for what matters only to variables and windows.
+// termsChanged is true for what matters only to variables, windows and drains.
 func termsChanged(before, after *clusterv1.ManagedCluster) bool {
 	return !maps.Equal(before.Annotations, after.Annotations) || !slices.Equal(before.Status.ClusterClaims, after.Status.ClusterClaims)
 }
 
-// barsWithTerms returns the Bars that have variables or windows, or that may be on a revision with variables.
+// barsWithTerms returns the Bars that have variables, windows or a spread, or that may be on a revision with variables.
 func (r *Reconciler) barsWithTerms(ctx context.Context, _ client.Object) []ctrl.Request {
 	var bars api.BarList
 	if err := r.Client.List(ctx, &bars, client.UnsafeDisableDeepCopy); err != nil {
@@ -161,7 +161,7 @@ func (r *Reconciler) barsWithTerms(ctx context.Context, _ client.Object) []ctrl.
 	var requests []ctrl.Request
 	for i := range bars.Items {
 		bar := &bars.Items[i]
-		if len(bar.Spec.Variables)+len(bar.Spec.Windows) > 0 || bar.Status.Rollout.Revision != bar.Status.Rollout.SpecRevision {
+		if len(bar.Spec.Variables)+len(bar.Spec.Windows) > 0 || bar.Spec.Spread != nil || bar.Status.Rollout.Revision != bar.Status.Rollout.SpecRevision {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(bar)})
 		}
 	}

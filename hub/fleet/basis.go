@@ -14,6 +14,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/internal/spread"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/targets"
@@ -86,7 +87,8 @@ func (e *evidence) compare(marks Marks) bool {
 		if renderers[level] == nil {
 			renderers[level] = render.NewRenderer(e.bar, content, level)
 		}
-		out := renderers[level].On(c, e.bar.Status.Rollout.Restart)
+		renderer, status := renderers[level], &e.bar.Status
+		out := renderer.Output(delivery.Variant(e.bar, renderer, c, status.Rollout.Restart, spread.Find(status.Spread, name), slot.Has))
 		hold := e.holdUnderWindows(slot,
 			func(s *delivery.Slot) delivery.Hold { return holdOf(s, out) },
 			func(s *delivery.Slot) delivery.Hold { return holdIfOpen(s, out) })

@@ -57,7 +57,7 @@ func addresses(s *snapshot) []networkingv1.IngressLoadBalancerIngress {
 }
 
 // serves reports whether a cluster can take traffic on the paths of its copy. One that is listed stays
-// so through an update for as long as it has pods available. A path whose Service is lost does not
+// so through an update for as long as it has pods available. One that has no room for more serves with those that fit. A path whose Service is lost does not
 // count, like one that the cluster never had, unless it is the last.
 func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) bool {
 	services := slices.DeleteFunc(work.Services(copied), func(service string) bool { return s.lost(route{c.Name, service}) })
@@ -68,13 +68,15 @@ func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) 
 		}
 		row := summary.Assess(c, backend, backend.Spec.Revision)
 		excused := listed && (row.Compliance == api.Pending || row.Reason == api.ReasonDiffers)
-		return down(backend) || !row.Healthy && !excused
+		onlyFull := row.Reason == api.ReasonUnschedulable && cmp.Or(backend.Status.Pods, backend.Status.OwnPods) != nil
+		return down(backend) || !row.Healthy && !excused && !onlyFull
 	})
 }
 
 // down reports whether a backend, which may be nil, is on its way out or known to have no pod available.
 func down(backend *api.BarWork) bool {
-	return backend != nil && (claim(backend) == orderedAway || backend.Status.Pods != nil && backend.Status.Pods.Available == 0)
+	none := func(pods *api.PodCounts) bool { return pods != nil && pods.Available == 0 }
+	return backend != nil && (claim(backend) == orderedAway || none(backend.Status.Pods) || none(backend.Status.OwnPods))
 }
 
 // lost reports whether a Service has been in no BarWork for too long to be expected back.

@@ -130,7 +130,11 @@ func (r *Renderer) For(cluster string, labels map[string]string) *Output {
 
 // On returns the output for a cluster, and keeps it. restart is the Bar's status.rollout.restart.
 func (r *Renderer) On(c *targets.Cluster, restart string) *Output {
-	variant := r.Variant(c, restart)
+	return r.Output(r.Variant(c, restart))
+}
+
+// Output returns a variant's output, and keeps it.
+func (r *Renderer) Output(variant Variant) *Output {
 	out, ok := r.outputs[variant]
 	if !ok {
 		out = r.Render(variant)

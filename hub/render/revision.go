@@ -200,13 +200,18 @@ func Validate(bar *api.Bar, r *Revision) error {
 	if _, err := secretNeeds(r.Secrets, objects, bar.Namespace); err != nil {
 		return err
 	}
-	return checkRevisionSize(r)
+	return cmp.Or(validateUnscaled(bar, objects), checkRevisionSize(r))
 }
 
 func validateSelectors(spec *api.BarSpec) error {
 	selectors := map[string]*metav1.LabelSelector{"spec.clusterSelector": spec.ClusterSelector}
 	for i, o := range spec.Overrides {
 		selectors[fmt.Sprintf("spec.overrides[%d].clusterSelector", i)] = o.ClusterSelector
+	}
+	if spec.Spread != nil {
+		for i, weight := range spec.Spread.Weights {
+			selectors[fmt.Sprintf("spec.spread.weights[%d].clusterSelector", i)] = &weight.ClusterSelector
+		}
 	}
 	if spec.Rollout != nil {
 		for i, stage := range spec.Rollout.Stages {

@@ -85,8 +85,11 @@ func (p *planner) judgeOnly(stages []*stage) {
 // pass takes the current stage through its gates, and reports whether it has passed them all.
 func (p *planner) pass(s *stage) bool {
 	p.UncheckedStage = ""
+	if s.size == s.unaffected && p.in.Protected {
+		return p.passUntried(s)
+	}
 	if s.size == s.unaffected {
-		return !p.in.Protected || p.passUntried(s)
+		return s.shareless == 0 || p.approval(s) // A failover may give those clusters replicas.
 	}
 	if s.onlyPinned() && !s.changesAhead {
 		return p.approval(s) // It has nothing to vouch for, and a pin may last for weeks.

@@ -61,6 +61,8 @@ type Cluster struct {
 
 	// Idle is true if it is healthy with no pods to run, which says nothing about a revision.
 	Idle bool
+	// Shareless is true if it has no part of a spread Bar's replicas. No stage waits for it.
+	Shareless bool
 	// RunsPods is true if it has said that it has pods to run, healthy or not.
 	RunsPods bool
 	// Expected is true if it is not heard from, but the hub has not listened for long enough to skip it.
@@ -80,6 +82,8 @@ type Cluster struct {
 	Ahead bool
 	// TriedAt is when the hub first failed to write what the rollout gives it, or zero.
 	TriedAt time.Time
+	// ScaledAt is when it was last given any change, if that may have come long after the resend that it was healthy on.
+	ScaledAt time.Time
 }
 
 func (c *Cluster) failing() bool {

@@ -242,7 +242,7 @@ func (p *planner) wait(reason, format string, args ...any) bool {
 
 // due returns the time by which a cluster that has had its turn must be healthy.
 func (p *planner) due(c *Cluster) time.Time {
-	start := latest(c.SentAt, c.TriedAt)
+	start := latest(latest(c.SentAt, c.TriedAt), c.ScaledAt)
 	if p.StartedAt != nil {
 		start = latest(start, p.StartedAt.Time)
 	}

@@ -8,7 +8,7 @@ import (
 
 // beginProbation takes in that the revision has passed every stage.
 func (p *planner) beginProbation(stages []*stage) {
-	idleOrPinned := func(s *stage) bool { return len(s.ready) > 0 || len(s.skipped) > 0 && s.onlyPinned() }
+	idleOrPinned := func(s *stage) bool { return len(s.ready)+s.shareless > 0 || len(s.skipped) > 0 && s.onlyPinned() }
 	untried := !stages[len(stages)-1].ranPods && slices.ContainsFunc(stages, idleOrPinned)
 	changesAny := slices.ContainsFunc(stages, func(s *stage) bool { return s.size > s.unaffected })
 	switch {

@@ -70,7 +70,7 @@ func beginResend(s *api.RolloutState) {
 // resend takes the clusters for which the revision now renders differently through the stages.
 func (p *planner) resend() {
 	if p.Resend == nil {
-		due := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return p.needsResend(&c) && c.Available })
+		due := slices.ContainsFunc(p.in.Clusters, func(c Cluster) bool { return p.needsResend(&c) && c.canResend() })
 		if !due || p.in.Stalled {
 			return
 		}
@@ -87,9 +87,26 @@ func (p *planner) resend() {
 		return
 	}
 	p.start()
-	if p.traverse(p.sortIntoStages(p.unchangedByResend)) {
+	if p.traverse(p.sortIntoStages(p.unchangedByResend)) && p.resendToShareless() {
 		p.endResend()
 	}
+}
+
+// canResend reports whether a resend would wait for a cluster, or could reach one that no stage waits for.
+func (c *Cluster) canResend() bool {
+	return c.Available && (!c.Shareless || !c.Closed && c.Awaits == "")
+}
+
+// resendToShareless gives the clusters with no share their turn, after all stages. It reports whether all have had it.
+func (p *planner) resendToShareless() bool {
+	var last []*Cluster
+	for i := range p.in.Clusters {
+		if c := &p.in.Clusters[i]; c.Shareless && p.needsResend(c) && c.canResend() {
+			p.giveTurn(c)
+			last = append(last, c)
+		}
+	}
+	return len(last) == 0 || p.wait(api.ReasonRollingOut, "%s is being sent to %s", Subject(&p.RolloutState), names(last))
 }
 
 func (p *planner) needsResend(c *Cluster) bool { return c.Stale && c.Holds == p.Revision }

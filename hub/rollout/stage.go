@@ -31,6 +31,9 @@ type stage struct {
 	// hasPods is true if some cluster of it has pods for its checks to measure.
 	hasPods bool
 
+	// shareless counts the clusters that it would change and that have no replicas to try it on. They are outside size.
+	shareless int
+
 	// affected are the clusters of all the groups.
 	affected []*Cluster
 
@@ -87,8 +90,12 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 	for i := range p.in.Clusters {
 		c := &p.in.Clusters[i]
 		s := stages[indexOf(c.Labels)]
-		s.size++
-		if unaffected(c) && !p.mustCheck(c, s) {
+		spared := unaffected(c) && !p.mustCheck(c, s)
+		if c.Shareless && !spared {
+			s.shareless++
+			continue
+		}
+		if s.size++; spared {
 			s.unaffected++
 			continue
 		}
@@ -101,7 +108,7 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 		p.weighSilence(s)
 	}
 	notePods(stages)
-	if rest := len(stages) - 1; rest > 0 && stages[rest].size == 0 {
+	if rest := len(stages) - 1; rest > 0 && stages[rest].size+stages[rest].shareless == 0 {
 		return stages[:rest]
 	}
 	return stages

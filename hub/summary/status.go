@@ -40,6 +40,7 @@ type Input struct {
 	Secrets      []api.SecretStatus
 	Dependencies []api.DependencyStatus
 	Checks       []api.CheckStatus
+	Spread       *api.SpreadStatus
 	Protected    bool
 	Now          time.Time
 }
@@ -63,6 +64,9 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		Rollout:            in.Rollout,
 		Conditions:         slices.Clone(bar.Status.Conditions),
 	}
+	if status.Spread = in.Spread; in.Spread != nil {
+		status.Replicas = in.Spread.Ready
+	}
 	ready, cause := readiness(in, &status)
 	switch {
 	case in.Stall.Reason != "":
@@ -85,6 +89,9 @@ func Unknown(bar *api.Bar, cause Cause, now time.Time) api.BarStatus {
 		Notices:            bar.Status.Notices,
 		Rollout:            bar.Status.Rollout,
 		Conditions:         slices.Clone(bar.Status.Conditions),
+	}
+	if spread := bar.Status.Spread; spread != nil {
+		status.Spread = &api.SpreadStatus{Total: spread.Total, ClusterCount: spread.ClusterCount, Moves: spread.Moves}
 	}
 	setConditions(&status, metav1.ConditionUnknown, cause, false, now)
 	return status

@@ -28,8 +28,8 @@ type Cluster struct {
 	// Connected is true while the agent's reports hold. Otherwise Reason and Message say why not.
 	Connected       bool
 	Reason, Message string
-	// ConnectedSince is when it last became Connected.
-	ConnectedSince time.Time
+	// ConnectedSince is when it last became Connected, and SilentSince when it ceased to be. One of them is zero.
+	ConnectedSince, SilentSince time.Time
 	// Unavailable is true when OCM has lost the cluster, which drops it from most Placements.
 	Unavailable bool
 	// Features are what the agent says it can read.
@@ -61,6 +61,12 @@ func Trim(c *clusterv1.ManagedCluster) {
 	}
 }
 
+// Drained reports whether the replicas of spread Bars are to leave the cluster.
+func (c *Cluster) Drained() bool {
+	value := c.Annotations[api.AnnotationDrain]
+	return value != "" && value != "false"
+}
+
 // Reachable reports whether nothing about the cluster's own state could explain its deselection.
 func (c *Cluster) Reachable() bool { return c.Connected && !c.Unavailable }
 
@@ -87,7 +93,7 @@ func NewCluster(cluster *clusterv1.ManagedCluster, addon *addonv1alpha1.ManagedC
 	case connected == nil:
 		c.Reason, c.Message = api.ReasonNeverConnected, "the agent has not been heard from yet"
 	case connected.Status != metav1.ConditionTrue:
-		c.Reason, c.Message = connected.Reason, connected.Message
+		c.Reason, c.Message, c.SilentSince = connected.Reason, connected.Message, connected.LastTransitionTime.Time
 	default:
 		c.Connected, c.ConnectedSince = true, connected.LastTransitionTime.Time
 	}

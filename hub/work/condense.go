@@ -17,7 +17,7 @@ import (
 
 // The annotations in which a BarWork in memory keeps what is known of its manifests. They are never written.
 const (
-	// digestKey holds their shape, their pods and their scale.
+	// digestKey holds their shape, their pods, the count of the Bar's own Deployment, and their scale.
 	digestKey = "barkeep.dev/digest"
 	// sizeKey holds their stored size, followed by compressedMark if they are compressed.
 	sizeKey        = "barkeep.dev/stored-size"
@@ -29,7 +29,7 @@ func Condense(work *api.BarWork) {
 	work.ManagedFields = nil
 	if hasManifests(work) {
 		d := dropManifests(work)
-		metav1.SetMetaDataAnnotation(&work.ObjectMeta, digestKey, d.Shape+" "+d.Pods+" "+d.Replicas)
+		metav1.SetMetaDataAnnotation(&work.ObjectMeta, digestKey, d.Shape+" "+d.Pods+" "+d.Count+" "+d.Replicas)
 	}
 }
 
@@ -101,6 +101,32 @@ func Shape(work *api.BarWork) string {
 func Replicas(work *api.BarWork) string {
 	digest := work.Annotations[digestKey]
 	return digest[strings.LastIndex(digest, " ")+1:]
+}
+
+// Count returns how many pods a BarWork asks of the Bar's own Deployment. If it leaves that to the cluster,
+// it is what the agent last found, or else 1.
+func Count(work *api.BarWork) int32 {
+	var count string
+	if hasManifests(work) {
+		count = digestOf(&work.Spec).Count
+	} else if parts := strings.SplitN(work.Annotations[digestKey], " ", 4); len(parts) == 4 {
+		count = parts[2]
+	}
+	if n, err := strconv.ParseInt(count, 10, 32); err == nil {
+		return int32(n)
+	}
+	if pods := OwnPods(work); pods != nil {
+		return pods.Desired
+	}
+	return 1
+}
+
+// OwnPods returns the agent's last count of the pods of the Bar's own Deployment, or nil.
+func OwnPods(work *api.BarWork) *api.PodCounts {
+	if work.Spec.Level == "" {
+		return work.Status.Pods
+	}
+	return work.Status.OwnPods
 }
 
 // Pods returns a BarWork's canonical.WorkDigest.Pods, or false if it has not been condensed.

@@ -66,6 +66,8 @@ type WorkDigest struct {
 	// Shape is a hash of the manifests without their replica counts, and Replicas lists those.
 	// Two works of one shape differ at most in scale and in policies.
 	Shape, Replicas string
+	// Count is the one among those of the Bar's own Deployment, or "".
+	Count string
 	// Pods is a hash of all that makes running pods: pod templates, and custom resources, whose operators
 	// may run some. It is empty if there is none of those.
 	Pods string
@@ -78,10 +80,14 @@ func DigestWork(spec api.WorkSpec) WorkDigest {
 	tree := plain(reflect.ValueOf(asked(spec))).(map[string]any)
 	d := WorkDigest{Hash: WithSecrets(digest(encode(tree)), spec.Secrets)}
 	manifests, _ := tree["manifests"].([]any)
+	home, own := spec.Source.Namespace, kinds.OwnDeployment(spec.Source)
 	for _, manifest := range manifests {
 		fields, _ := manifest.(map[string]any)
 		if spec, _ := fields["spec"].(map[string]any); spec["replicas"] != nil {
 			d.Replicas += fmt.Sprint(spec["replicas"], ",")
+			if kinds.Ref(&unstructured.Unstructured{Object: fields}, home) == own {
+				d.Count = fmt.Sprint(spec["replicas"])
+			}
 			delete(spec, "replicas")
 		}
 	}

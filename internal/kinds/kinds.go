@@ -80,6 +80,11 @@ func Ref(obj Object, home string) api.ObjectRef {
 	return api.NewObjectRef(kind, namespace, obj.GetName(), home)
 }
 
+// OwnDeployment returns the reference that a Bar's own Deployment has in its works.
+func OwnDeployment(source api.Source) api.ObjectRef {
+	return api.ObjectRef{Kind: string(api.Deployment), Name: source.Name}
+}
+
 // Is reports whether a reference is to the kind of that name in All, and not to a custom kind named like it.
 func Is(ref api.ObjectRef, name string) bool {
 	_, listed := byKind[ref.GroupKind()]

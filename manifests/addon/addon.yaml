@@ -826,6 +826,34 @@ spec:
                         - Refused
                         - Removed
                         type: string
+                      ownPods:
+                        description: ownPods counts those of the Deployment that is
+                          named like the Bar, if the work states a level. A work that
+                          states none has no other workload.
+                        properties:
+                          available:
+                            description: available is how many are ready, of any template.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          desired:
+                            description: desired is how many there should be.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                          updated:
+                            description: updated is how many have the current template.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
+                            type: integer
+                        required:
+                        - available
+                        - desired
+                        - updated
+                        type: object
                       pendingSecrets:
                         description: pendingSecrets are all the envelopes whose values
                           are not in force.

@@ -61,13 +61,15 @@ func (a *answer) delay(work *barWork) time.Duration {
 // the hub was last told. Each write stores the whole work again.
 func (a *answer) condense(told *api.WorkStatus, generation int64) {
 	if a.Outcome == api.OutcomeProgressing && a.Reason == api.ReasonProgressing && !a.unchecked && !a.recheck {
-		a.Pods, a.Objects, a.ObjectCount, a.Message = nil, nil, 0, "under way"
+		a.Pods, a.OwnPods, a.Objects, a.ObjectCount, a.Message = nil, nil, nil, 0, "under way"
 		if a.Step != nil {
 			a.Message = fmt.Sprintf("step %d is under way", *a.Step)
 		}
 	}
 	if a.Outcome == api.OutcomeFailed {
-		a.Pods = nil
+		if a.Pods = nil; a.Reason != api.ReasonUnschedulable { // The hub spills those that do not fit.
+			a.OwnPods = nil
+		}
 		// Those that have failed come first.
 		if i := slices.IndexFunc(a.Objects, func(o api.ObjectStatus) bool { return o.Outcome != api.OutcomeFailed }); i >= 0 {
 			a.Objects, a.ObjectCount = a.Objects[:i], int32(i)

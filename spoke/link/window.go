@@ -31,7 +31,7 @@ func (r *reconciler) checkWindow(applied *api.AppliedBar, next *api.WorkSpec) *a
 	if applied != nil {
 		runs := r.statusOf(applied)
 		late.RunningRevision, late.SettledRevision, late.Pods = applied.Spec.Revision, runs.SettledRevision, runs.Pods
-		late.RunningOutcome, late.unchecked = runs.Outcome, runs.unchecked
+		late.RunningOutcome, late.OwnPods, late.unchecked = runs.Outcome, runs.OwnPods, runs.unchecked
 		for _, e := range newValues(applied, next) {
 			late.PendingSecrets = append(late.PendingSecrets, api.PendingSecret{SecretRef: e.SecretRef})
 		}

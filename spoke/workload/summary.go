@@ -2,9 +2,11 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/health"
 	"github.com/barkeep-dev/barkeep/spoke/internal/plan"
@@ -25,6 +27,10 @@ func (p *pass) summarize(findings []plan.Finding, refusal health.Report) health.
 	report := plan.Summarize(findings, named)
 	if named {
 		p.status.Objects, p.status.ObjectCount = plan.Notable(findings)
+	}
+	own := kinds.OwnDeployment(p.bar.Spec.Source)
+	if i := slices.IndexFunc(findings, func(f plan.Finding) bool { return f.ObjectRef == own && f.Pods != nil }); i >= 0 && p.bar.Spec.Level != "" {
+		p.status.OwnPods = findings[i].Pods
 	}
 	if refusal.Outcome != "" {
 		p.poll, refusal.Pods = true, report.Pods

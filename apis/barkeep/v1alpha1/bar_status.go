@@ -56,6 +56,14 @@ type BarStatus struct {
 	// +optional
 	Checks []CheckStatus `json:"checks,omitempty"`
 
+	// spread says where the replicas are, if spec.spread divides them.
+	// +optional
+	Spread *SpreadStatus `json:"spread,omitempty"`
+
+	// replicas is spread.ready, for the scale subresource.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
 	// protected is true while the API server keeps this Bar's gates for those who may approve it.
 	// +optional
 	Protected bool `json:"protected,omitempty"`

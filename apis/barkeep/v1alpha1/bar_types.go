@@ -57,6 +57,9 @@ type BarList struct {
 // +kubebuilder:validation:XValidation:rule="self.workloadKind != 'DaemonSet' || !has(self.overrides) || self.overrides.all(o, !has(o.replicas))",message="a DaemonSet runs one pod per node: remove replicas from overrides"
 // +kubebuilder:validation:XValidation:rule="!has(self.updateStrategy) || !has(self.updateStrategy.type) || self.updateStrategy.type != (self.workloadKind == 'DaemonSet' ? 'Recreate' : 'OnDelete')",message="use updateStrategy.type RollingUpdate, or Recreate for a Deployment, or OnDelete for a DaemonSet"
 // +kubebuilder:validation:XValidation:rule="has(self.selector) == has(oldSelf.selector)",message="selector cannot be added or removed: create a Bar with another name"
+// +kubebuilder:validation:XValidation:rule="!has(self.spread) || self.workloadKind != 'DaemonSet'",message="a DaemonSet runs one pod per node: remove spread"
+// +kubebuilder:validation:XValidation:rule="!has(self.spread) || self.workloadKind == 'DaemonSet' || has(self.replicas) && self.replicas <= 100000",message="spread divides replicas of the Bar's own Deployment: set replicas to the fleet's total, up to 100000"
+// +kubebuilder:validation:XValidation:rule="!has(self.spread) || !has(self.overrides) || self.overrides.all(o, !has(o.replicas))",message="spread sets each cluster's count: remove replicas from overrides, and use min and max in spread.weights"
 type BarSpec struct {
 	// image is the short form: a pod with one container that runs this image.
 	// Set image or template, or neither if all workloads are in resources.
@@ -77,12 +80,17 @@ type BarSpec struct {
 	// +optional
 	ContainerName string `json:"containerName,omitempty"`
 
-	// replicas is the number of pods on each cluster. A change applies everywhere at once, outside
-	// any rollout. When omitted the Deployment starts at 1 and the count is left to others.
+	// replicas is the number of pods on each cluster, or with spread on all together. A change applies everywhere
+	// at once, outside any rollout. When omitted the Deployment starts at 1 and the count is left to others.
 	// Where a HorizontalPodAutoscaler targets the Deployment, it is only the starting count.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// spread divides replicas among the clusters, and moves them off one that is lost, full or drained.
+	// When omitted each cluster runs that many.
+	// +optional
+	Spread *Spread `json:"spread,omitempty"`
 
 	// labels go on the workload, and in the short form on its pods too.
 	// +kubebuilder:validation:MaxProperties=64

@@ -46,7 +46,14 @@ const (
 	ReasonRepeatsFailure    = "RepeatsFailure"
 	ReasonDependencyMissing = "DependencyMissing"
 	ReasonProtectionMissing = "ProtectionMissing"
+	ReasonSharesOffTotal    = "SharesOffTotal"
+	ReasonReplicasUnplaced  = "ReplicasUnplaced"
+	ReasonSilenceDoubted    = "SilenceDoubted"
+	ReasonStageWithoutShare = "StageWithoutShare"
 )
+
+// ReasonReplicasMoved is that of the Event for a move of a spread Bar's replicas.
+const ReasonReplicasMoved = "ReplicasMoved"
 
 // Reasons about a rollout.
 const (

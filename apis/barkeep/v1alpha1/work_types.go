@@ -257,6 +257,11 @@ type WorkStatus struct {
 	// +optional
 	Pods *PodCounts `json:"pods,omitempty"`
 
+	// ownPods counts those of the Deployment that is named like the Bar, if the work states a level.
+	// A work that states none has no other workload.
+	// +optional
+	OwnPods *PodCounts `json:"ownPods,omitempty"`
+
 	// step is the step that later ones wait for, while some do.
 	// +optional
 	Step *int32 `json:"step,omitempty"`

@@ -159,8 +159,9 @@ func (p *Plan) Render(hash string, cluster *targets.Cluster) *Rendering {
 	if p.Catalog.Abandoned != nil && p.Catalog.Abandoned() {
 		return abandoned
 	}
-	base := p.Catalog.output(renderer, renderer.Variant(cluster, p.state.Restart))
-	return p.Catalog.on(base, p.termsFor(cluster, p.Works[cluster.Name], base.Output))
+	has := p.Works[cluster.Name]
+	base := p.Catalog.output(renderer, Variant(p.Bar, renderer, cluster, p.state.Restart, p.shareOf(cluster.Name), has))
+	return p.Catalog.on(base, p.termsFor(cluster, has, base.Output))
 }
 
 // Values returns a cluster's values for the variables that a revision uses there, by name.

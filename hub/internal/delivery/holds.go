@@ -56,6 +56,7 @@ var removalChecks = []check{
 	{"max-removals", maxRemovals},
 	{"spec-in-force", specInForce},
 	{"replacement-healthy", replacementHealthy},
+	{"total-covered", totalCovered},
 	{"removal-delay", removalDelay},
 	{checkDependents, dependentsGone},
 }

@@ -21,7 +21,7 @@ func (p *Plan) notices(state *api.RolloutState) []api.Notice {
 	if state.Refusal != "" {
 		all = append(all, api.Notice{Reason: api.ReasonRequestRefused, Message: state.Refusal})
 	}
-	for _, notice := range []api.Notice{
+	for _, notice := range append([]api.Notice{
 		{Reason: api.ReasonRepeatsFailure, Message: p.repeatedFailure(state)},
 		{Reason: api.ReasonSecretNotSent, Message: p.secretNotice()},
 		{Reason: api.ReasonSecretShared, Message: p.overtakenNotice()},
@@ -30,7 +30,7 @@ func (p *Plan) notices(state *api.RolloutState) []api.Notice {
 		{Reason: api.ReasonPinUnused, Message: p.strayPinNotice()},
 		{Reason: api.ReasonDependencyMissing, Message: p.missingDependencyNotice()},
 		{Reason: api.ReasonProtectionMissing, Message: p.protectionNotice()},
-	} {
+	}, p.spreadNotices()...) {
 		if notice.Message != "" {
 			all = append(all, api.Notice{Reason: notice.Reason, Message: text.Message(notice.Message)})
 		}

@@ -69,11 +69,13 @@ func StallOf(bar *api.Bar) summary.Cause {
 // StillTiming is the Timing of a plan that is only looked at: none of its timers has run out.
 func StillTiming(now time.Time) Timing {
 	return Timing{
-		Now: now, Calm: now.Add(time.Hour), RemovalDelay: time.Hour, TrustAfter: time.Hour,
+		Now: now, Calm: now.Add(time.Hour), RemovalDelay: time.Hour, TrustAfter: time.Hour, Still: true,
 		Heard: func(string) time.Time { return time.Time{} },
 	}
 }
 
 func asStored(bar *api.Bar, now time.Time) *Plan {
-	return newPlan(&Snapshot{Bar: bar, Stall: StallOf(bar), Timing: StillTiming(now)})
+	p := newPlan(&Snapshot{Bar: bar, Stall: StallOf(bar), Timing: StillTiming(now)})
+	p.Spread = storedSpread(bar)
+	return p
 }

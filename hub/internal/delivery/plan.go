@@ -13,6 +13,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/pins"
+	"github.com/barkeep-dev/barkeep/hub/internal/spread"
 	"github.com/barkeep-dev/barkeep/hub/internal/window"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
@@ -38,6 +39,10 @@ type Plan struct {
 	Notices []api.Notice
 	// Checks sum up what the clusters' checks had found when the plan was made.
 	Checks []api.CheckStatus
+	// Spread has each cluster's count. It is nil unless the Bar is spread.
+	Spread *spread.Decision
+	// Moved is true once the plan's writes have changed some of those.
+	Moved bool
 
 	renderers map[string]*render.Renderer
 	needsOf   map[*Rendering][]render.SecretNeed
@@ -73,6 +78,7 @@ func New(snapshot *Snapshot) *Plan {
 	p.checkCycle()
 	p.checkSecrets()
 	p.checkStorage()
+	p.divide()
 	p.weighRemovals(&selection)
 	p.decide()
 	for i := range p.Slots {
@@ -145,6 +151,9 @@ func (p *Plan) Superseded() *api.RolloutState {
 // Next returns when to plan again even if nothing happens, or zero.
 func (p *Plan) Next() time.Time {
 	next := queue.Soonest(p.Rollout.Next, p.Removals.Next)
+	if p.Spread != nil {
+		next = queue.Soonest(next, p.Spread.Next)
+	}
 	for _, pin := range p.pins {
 		next = queue.Soonest(next, pin.Until)
 	}
@@ -179,6 +188,7 @@ func (p *Plan) RevisionsInUse() sets.Set[string] {
 func (p *Plan) remember(out work.Outcome) Memory {
 	m := Memory{DeselectedSince: p.Removals.Since, Confirmed: p.confirmed, Failing: map[string]Failure{}}
 	written := sets.New(out.Done...)
+	m.Spread = p.recordMoves(written)
 	for i := range p.Slots {
 		s := &p.Slots[i]
 		if s.Write == nil || s.Write.Put == nil || written.Has(s.Name) {

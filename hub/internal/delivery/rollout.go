@@ -103,8 +103,11 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 		c.WasHealthy = s.Has.Status.Outcome == api.OutcomeHealthy && s.Has.Status.Hash == s.Has.Spec.Hash
 		c.Idle = row.Healthy && idle(s.Has)
 		c.RunsPods = s.Has.Status.Pods != nil && !idle(s.Has)
-		c.Serial, c.Resent = serialOf(s)
+		if c.Serial, c.Resent = serialOf(s); c.Resent && c.Settled {
+			c.ScaledAt = s.Has.Spec.IssuedAt.Time
+		}
 	}
+	p.describeShare(&c, s)
 	c.Stale = c.Holds != "" && c.Holds == s.revision() && p.stale(s)
 	c.Pinned = s.Pin != nil
 	c.Outdated = p.outdated(s)

@@ -49,6 +49,8 @@ type Memory struct {
 	Confirmed sets.Set[string]
 	// Failing are the BarWorks that could not be written.
 	Failing map[string]Failure
+	// Spread is a spread Bar's status, with every cluster, and before it is stored.
+	Spread *api.SpreadStatus
 }
 
 // Failure is a run of failed attempts to write one spec to a BarWork.
@@ -67,6 +69,10 @@ type Timing struct {
 	Calm time.Time
 	// Heard returns when a cluster's agent was last heard from.
 	Heard func(cluster string) time.Time
+	// Timeout is how long an agent may be silent before it is no longer Connected.
+	Timeout time.Duration
+	// Still is true for a plan that is only looked at. It shows the counts that a spread Bar will end with.
+	Still bool
 	// RemovalDelay is how long a cluster must stay deselected before the Bar is removed from it.
 	RemovalDelay time.Duration
 	// TrustAfter is how long a staged revision must be healthy before it is the last good one.

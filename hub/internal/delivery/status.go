@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/spread"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 	"github.com/barkeep-dev/barkeep/hub/summary"
 	"github.com/barkeep-dev/barkeep/hub/work"
@@ -44,6 +45,9 @@ func (p *Plan) Record(out work.Outcome) Memory {
 func (p *Plan) Summary() *summary.Input {
 	in := &summary.Input{Rollout: p.Rollout.RolloutStatus, Held: p.HeldRemovals, Notices: p.Notices, Now: p.Timing.Now}
 	in.Secrets, in.Dependencies, in.Checks, in.Protected = p.secretStatuses(), p.dependencyStatuses(), p.Checks, p.enforced()
+	if p.Spread != nil {
+		in.Spread = spread.Fit(p.Spread.Status)
+	}
 	in.Rows = make([]summary.Row, 0, len(p.Slots))
 	for i := range p.Slots {
 		switch s := &p.Slots[i]; {
