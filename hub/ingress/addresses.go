@@ -57,8 +57,8 @@ func addresses(s *snapshot) []networkingv1.IngressLoadBalancerIngress {
 }
 
 // serves reports whether a cluster can take traffic on the paths of its copy. One that is listed stays
-// so through an update for as long as it has pods available. One that has no room for more serves with those that fit. A path whose Service is lost does not
-// count, like one that the cluster never had, unless it is the last.
+// so through an update for as long as it has pods available. One that has no room for more serves with those
+// that fit. A path whose Service is lost does not count, like one that the cluster never had, unless it is the last.
 func (s *snapshot) serves(c *targets.Cluster, copied *api.BarWork, listed bool) bool {
 	services := slices.DeleteFunc(work.Services(copied), func(service string) bool { return s.lost(route{c.Name, service}) })
 	return len(services) > 0 && !slices.ContainsFunc(services, func(service string) bool {
