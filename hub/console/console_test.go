@@ -81,6 +81,7 @@ func views(suffix string) map[string]string {
 		}, now),
 	}
 	maps.Copy(all, gateViews(suffix))
+	maps.Copy(all, replicaViews(suffix))
 	return all
 }
 

@@ -37,6 +37,7 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		{"Protected:", protectionNote(b)},
 		{"Compliance:", string(b.Compliance)},
 		{"Status:", headline(s, b)},
+		{"Replicas:", replicasNote(b.Replicas)},
 		{"Windows:", windowsNote(b.Windows, b.Message)},
 		{"Revision:", b.Rollout.Revision},
 		{"Rollout:", rolloutNote(&b.Rollout)},
@@ -59,6 +60,8 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	p.columns(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 
 	p.clustersOf(s, b)
+	p.shares(b.Replicas)
+	p.moves(b.Replicas)
 	p.dependencies(b.Dependencies)
 	p.checks(b.Rollout.Checks)
 	p.findings(b)
@@ -86,6 +89,9 @@ func heldNote(b *fleet.Bar) string {
 		switch p.Reason {
 		case api.ReasonAwaitingReplacement:
 			line += ", or for a replacement to be healthy"
+			if b.Replicas != nil {
+				line += " and the other clusters to have all the replicas"
+			}
 		case api.ReasonAwaitingDependents:
 			line += ", or for what depends on it to leave"
 		}
@@ -239,8 +245,9 @@ func lastHeard(c *fleet.Cluster) string {
 
 func (p *page) clusters(s *fleet.Snapshot) {
 	state := func(c fleet.Cluster) string { return cmp.Or(c.Reason, "Connected") }
+	likeness := func(c fleet.Cluster) [3]any { return [3]any{state(c), c.AgentVersion, c.Drained} }
 	var rows [][]string
-	for _, like := range unfold(p.Style, group(s.Clusters, func(c fleet.Cluster) [2]string { return [2]string{state(c), c.AgentVersion} })) {
+	for _, like := range unfold(p.Style, group(s.Clusters, likeness)) {
 		first := like[0]
 		status := state(first)
 		if s.Stale == nil || first.Reason != s.Stale.Reason {
@@ -248,6 +255,9 @@ func (p *page) clusters(s *fleet.Snapshot) {
 		}
 		if len(like) == 1 {
 			status += lastHeard(&first)
+		}
+		if first.Drained {
+			status += " (drained)"
 		}
 		rows = append(rows, []string{text.Names(pluck(like, func(c fleet.Cluster) string { return c.Name })), first.AgentVersion, status})
 	}

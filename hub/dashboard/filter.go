@@ -72,5 +72,9 @@ func paginate[T any](all []T, size int, number string) paged[T] {
 func brief(b *fleet.Bar) *fleet.Bar {
 	short := *b
 	short.Rows, short.Problems, short.Secrets, short.Pins = nil, nil, nil, nil
+	if b.Replicas != nil {
+		short.Replicas = new(*b.Replicas)
+		short.Replicas.Shares = nil
+	}
 	return &short
 }

@@ -30,6 +30,8 @@ type overview struct {
 	States   string         `json:"states"`
 	Problems paged[problem] `json:"problems"`
 	Map      grid           `json:"map"`
+	// Drained are those of Names that the replicas of spread Bars are to leave.
+	Drained []string `json:"drained,omitempty"`
 }
 
 // problem is one reason to look at a Bar or, if Bar is empty, at some clusters.
@@ -48,7 +50,7 @@ type problem struct {
 func overviewOf(s *fleet.Snapshot, r *http.Request) any {
 	query := r.URL.Query()
 	o := overview{
-		Bars: map[api.Compliance]int{}, Rollouts: map[fleet.RolloutState]int{}, Names: []string{},
+		Bars: map[api.Compliance]int{}, Rollouts: map[fleet.RolloutState]int{}, Names: []string{}, Drained: drainedClusters(s),
 		Problems: paginate(fleetProblems(s), problemsPerPage, query.Get("problemPage")), Map: newGrid(s, query),
 	}
 	for i := range s.Bars {

@@ -22,6 +22,7 @@ type barPage struct {
 	Rows     paged[fleet.Row]    `json:"rows"`
 	Secrets  paged[fleet.Spread] `json:"secrets"`
 	Pins     paged[fleet.Pin]    `json:"pins"`
+	Shares   paged[fleet.Share]  `json:"shares"`
 	// Chosen is the row of the cluster whose log is open.
 	Chosen  *fleet.Row `json:"chosen"`
 	Mistake string     `json:"mistake"`
@@ -61,6 +62,7 @@ func barPageOf(s *fleet.Snapshot, r *http.Request) any {
 		Bar: brief(b), Problems: barProblems(b), Chosen: chosen, Mistake: f.mistake,
 		objectLists: newObjectLists(query, listed),
 		Secrets:     secretsOf(b, query),
+		Shares:      sharesOf(b, query),
 		Pins:        paginate(b.Pins, pinsPerPage, query.Get("pinPage")),
 		Drift:       paginate(drifted, driftPerPage, query.Get("driftPage")),
 		Rows:        paginate(rows, rowsPerPage, query.Get("page")),

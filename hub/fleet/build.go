@@ -66,11 +66,13 @@ func Build(in *Input) *Snapshot {
 	}
 	for i := range in.Bars {
 		source := api.Source{Kind: api.SourceBar, Namespace: in.Bars[i].Namespace, Name: in.Bars[i].Name}
-		b := newBar(&evidence{
+		e := &evidence{
 			now: in.Now,
 			bar: &in.Bars[i], works: works[source], clusters: clusters, selection: in.Selection,
 			basis: in.Bases[types.NamespacedName{Namespace: source.Namespace, Name: source.Name}],
-		}, s.Stale)
+		}
+		b := newBar(e, s.Stale)
+		b.addReplicas(e, in.Clusters, s.Stale)
 		b.StrayPorts = render.StrayPorts(&in.Bars[i])
 		s.Bars = append(s.Bars, b)
 		delete(works, source)
@@ -123,7 +125,7 @@ func newClusters(in *Input, s *Snapshot) []Cluster {
 		c := in.Clusters[name]
 		all[i] = Cluster{
 			Name: name, Labels: c.Labels, HasAddon: c.HasAddon, Connected: c.Connected, Reason: c.Reason, Message: c.Message,
-			Compliance: api.Compliant, Bars: map[api.Compliance]int{},
+			Drained: c.Drained(), Compliance: api.Compliant, Bars: map[api.Compliance]int{},
 		}
 		if c.Connected && s.Stale != nil {
 			all[i].Connected, all[i].Reason, all[i].Message = false, s.Stale.Reason, s.Stale.Message

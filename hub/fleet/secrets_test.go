@@ -32,8 +32,8 @@ func withSecret(t *testing.T) *stage {
 	return s
 }
 
-// spread returns the state, reason and count of each group of the Bar's one Secret.
-func spread(in *Input) (groups []string) {
+// copyGroups returns the state, reason and count of each group of the Bar's one Secret.
+func copyGroups(in *Input) (groups []string) {
 	for _, g := range Build(in).SecretReport("db").Secrets[0].Groups {
 		groups = append(groups, fmt.Sprint(g.State, " ", g.Reason, " ", g.Count))
 	}
@@ -59,7 +59,7 @@ func TestAClusterThatWaitsForAValueIsNotCurrent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withSecret(t)
-			s.Expect(spread(s.input())).To(Equal([]string{"Current  40"}))
+			s.Expect(copyGroups(s.input())).To(Equal([]string{"Current  40"}))
 			tc.change(s)
 			s.putSecret("v2")
 			s.reconcile(false)
@@ -69,7 +69,7 @@ func TestAClusterThatWaitsForAValueIsNotCurrent(t *testing.T) {
 				s.Expect([]any{got.Compliance, got.Reason, got.Message}).
 					To(Equal([]any{want.Compliance, want.Reason, want.Message}), want.Cluster)
 			}
-			s.Expect(spread(s.input())).To(Equal(tc.want))
+			s.Expect(copyGroups(s.input())).To(Equal(tc.want))
 			s.Expect([]int32{b.SecretLaggards(), b.Secrets[0].Lagging}).To(HaveEach(tc.lagging))
 		})
 	}
@@ -88,18 +88,18 @@ func TestARolloutNamesTheSecretThatItBrings(t *testing.T) {
 	t.Log("A tenant has the counts, and ten names.")
 	in := s.input()
 	in.Works, in.Gaps = nil, []Gap{{Part: PartRows}}
-	s.Expect(spread(in)).To(Equal([]string{"Lagging  27", "Lagging RollingOut 10", "Current  3"}))
+	s.Expect(copyGroups(in)).To(Equal([]string{"Lagging  27", "Lagging RollingOut 10", "Current  3"}))
 
 	in = s.input()
 	in.Lost = errors.New("no connection")
-	s.Expect(spread(in)).To(ContainElement("Unknown  3"))
+	s.Expect(copyGroups(in)).To(ContainElement("Unknown  3"))
 }
 
 func TestASecretThatCannotBeSentIsShownWithTheFix(t *testing.T) {
 	s := withSecret(t)
 	s.secrets = delivery.Secrets{Access: delivery.AccessDenied}
 	s.reconcile(true)
-	s.Expect(spread(s.input())).To(Equal([]string{"Kept SecretNotSent 40"}))
+	s.Expect(copyGroups(s.input())).To(Equal([]string{"Kept SecretNotSent 40"}))
 	s.bar.Spec.Secrets = append(s.bar.Spec.Secrets, api.SecretRef{Name: "tls"}) // No cluster has had it.
 	report := Build(s.input()).SecretReport("")
 	s.Expect(report.Secrets).To(And(HaveLen(2), HaveEach(HaveField("Unsent", true))))
@@ -156,17 +156,17 @@ func TestALaggingCopySaysWhatHoldsIt(t *testing.T) {
 	s.putSecret("v2")
 	s.reconcile(true)
 	s.works["c00"].Status.PendingSecrets = []api.PendingSecret{{SecretRef: api.SecretRef{Name: "db"}, Superseded: true}}
-	s.Expect(spread(s.input())).To(Equal([]string{"Outdated AwaitingApproval 39", "Superseded Superseded 1"}))
+	s.Expect(copyGroups(s.input())).To(Equal([]string{"Outdated AwaitingApproval 39", "Superseded Superseded 1"}))
 
 	s.bar.Status.Rollout.Resend.HaltedBecause = "it failed"
 	s.reconcile(true)
-	s.Expect(spread(s.input())).To(ContainElement("Outdated Halted 39"))
+	s.Expect(copyGroups(s.input())).To(ContainElement("Outdated Halted 39"))
 }
 
 func TestACopyWithNoEnvelopeIsListedWhileItIsKept(t *testing.T) {
 	s, ref := newStage(t), api.SecretRef{Name: "db"}.ObjectRef()
 	s.works["c00"].Status.Kept = []api.KeptObject{{ObjectRef: ref, Reason: api.KeptInUse}}
-	s.Expect(spread(s.input())).To(Equal([]string{"Left InUse 1"}))
+	s.Expect(copyGroups(s.input())).To(Equal([]string{"Left InUse 1"}))
 	s.Expect(Build(s.input()).Bars[0].SecretLaggards()).To(BeZero())
 	s.Expect(WhyObjectKept(ref, api.KeptInUse)).To(ContainSubstring("keeps its last value"))
 }

@@ -118,6 +118,9 @@ type Bar struct {
 	// Notices are what a person should know, though no cluster is held or failing for it.
 	Notices []api.Notice `json:"notices,omitempty"`
 
+	// Replicas is set if the Bar is spread.
+	Replicas *Replicas `json:"replicas,omitempty"`
+
 	// Windows sums up the clusters that wait for a window, if any do.
 	Windows string `json:"windows,omitempty"`
 	// Pins are those that have not ended, in cluster order.
@@ -280,6 +283,8 @@ type Cluster struct {
 	Reason       string `json:"reason,omitempty"`
 	Message      string `json:"message,omitempty"`
 	AgentVersion string `json:"agentVersion,omitempty"`
+	// Drained is true if the replicas of spread Bars are to leave it.
+	Drained bool `json:"drained,omitempty"`
 	// LastHeard is by the agent's clock.
 	LastHeard time.Time `json:"lastHeard,omitzero"`
 	// Compliance is the worst of its Bars in the snapshot, or Unknown if it is not connected.

@@ -23,6 +23,7 @@ const (
 type activity struct {
 	clock       clock.PassiveClock
 	changes     *prometheus.CounterVec
+	moves       *prometheus.CounterVec
 	propagation *prometheus.HistogramVec
 
 	// awaited says what each BarWork's spec has yet to reach, and tallies holds each one's last
@@ -37,6 +38,7 @@ type activity struct {
 func newActivity(clk clock.PassiveClock) *activity {
 	a := &activity{
 		clock: clk, awaited: map[types.UID]string{}, tallies: map[types.UID]int32{}, repairs: map[api.Source]float64{},
+		moves: newMoveCounter(),
 		changes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "barkeep_changes_total", Help: "Adds, spec updates and deletes of Barkeep's objects on the hub.",
 		}, []string{"kind", "operation"}),
@@ -74,6 +76,7 @@ func count[T any, P interface {
 
 func (a *activity) barChanged(c changes.Change[api.Bar]) {
 	count(a, "Bar", c)
+	a.countMoves(c)
 	if c.After == nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()

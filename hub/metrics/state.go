@@ -76,10 +76,12 @@ func (c *collector) Describe(out chan<- *prometheus.Desc) {
 		barCompliance, barOverall, barReady, barStalled, barClusters, barUpdated, barHealthy, barFailed, barUnknown,
 		barProblem, barNotice, barRollout, barResend, barRepairs, bars, orphans, clusterConnected, clusterAgent,
 		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned, barDependent, checkOutcome, checkValue,
+		replicasTotal, replicasReady, replicasUnplaced,
 	} {
 		out <- desc
 	}
 	c.activity.changes.Describe(out)
+	c.activity.moves.Describe(out)
 	c.activity.propagation.Describe(out)
 }
 
@@ -91,6 +93,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	c.activity.changes.Collect(out)
+	c.activity.moves.Collect(out)
 	c.activity.propagation.Collect(out)
 	for i := range s.Bars {
 		c.collectBar(out, &s.Bars[i])
@@ -133,6 +136,7 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barDependent, b.Counts.AwaitingDependency)
 	set(barPinned, b.Counts.Pinned)
 	collectChecks(out, b)
+	collectReplicas(out, b)
 	var kept int64
 	for i := range b.Rows {
 		kept += int64(b.Rows[i].KeptCount)

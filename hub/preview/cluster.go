@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 )
 
@@ -35,6 +37,7 @@ func (e *edit) focus(out *Bar, g *grouper, plan *delivery.Plan) {
 	out.Cluster = &Cluster{Name: e.cluster, Assumed: e.world == nil}
 	out.Gained, out.Lost = only(e.cluster, out.Gained), only(e.cluster, out.Lost)
 	out.Groups = narrow(out.Groups, e.cluster, func(g *Group) *[]string { return &g.Clusters })
+	out.Counts = narrow(out.Counts, e.cluster, func(c *Count) *[]string { return &c.Clusters })
 	out.Values = narrow(out.Values, e.cluster, func(c *ValueChange) *[]string { return &c.Clusters })
 	out.Schedule = narrow(out.Schedule, e.cluster, func(t *Timing) *[]string { return &t.Clusters })
 	out.Needs = narrow(out.Needs, e.cluster, func(n *Need) *[]string { return &n.Clusters })
@@ -50,7 +53,11 @@ func (e *edit) focus(out *Bar, g *grouper, plan *delivery.Plan) {
 	maps.DeleteFunc(out.Cluster.Values, func(_, value string) bool { return plainly(value) != value })
 	manifests, _ := g.manifests.of(&r.Spec) // The cluster's group has any error.
 	for _, m := range manifests {
-		out.Cluster.Manifests = append(out.Cluster.Manifests, mapStrings(m.fields(), plainly))
+		fields := mapStrings(m.fields(), plainly)
+		if object, ok := fields.(map[string]any); ok && e.world == nil && isSpread(e.after) && e.isOwnDeployment(m.ObjectRef) {
+			unstructured.RemoveNestedField(object, "spec", "replicas") // A made-up cluster has no share.
+		}
+		out.Cluster.Manifests = append(out.Cluster.Manifests, fields)
 	}
 }
 

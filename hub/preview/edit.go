@@ -58,7 +58,7 @@ func (e *edit) preview() (Bar, error) {
 		return Bar{}, fmt.Errorf("the hub would stall: %w", err)
 	}
 	if e.before != nil {
-		out.Settings = fielddiff.Between(settings(&e.before.Spec), settings(&e.after.Spec))
+		out.Settings = fielddiff.Between(e.settings(&e.before.Spec), e.settings(&e.after.Spec))
 	}
 	out.Annotations = e.requests()
 	held := e.held()
@@ -85,6 +85,8 @@ func (e *edit) preview() (Bar, error) {
 		out.StoredBytes = plan.StoredBytes()
 		out.noteStorage(e.budget)
 	}
+	e.noteMeaning(&out)
+	e.noteCounts(&out)
 	e.noteSecrets(&out, &g.cargo)
 	e.notePolicies(&out)
 	e.noteKin(&out)
@@ -163,15 +165,20 @@ func (e *edit) plan(bar *api.Bar, spec *render.Revision, world *targets.World, w
 		siblings = e.kin.dependencies
 	}
 	return delivery.New(&delivery.Snapshot{
-		Bar: bar, Catalog: wholeCatalog(bar, spec), History: e.history,
+		Bar: bar, Catalog: wholeCatalog(bar, spec), History: e.historyFor(bar),
 		World: cmp.Or(world, &targets.World{}), Works: condensed, Timing: delivery.StillTiming(e.now),
 		StorageBudget: e.budget.enforced(), Siblings: siblings,
 	})
 }
 
-// settings returns the part of a spec that no manifest shows.
-func settings(s *api.BarSpec) any {
+// settings returns the part of a spec that no manifest shows. A spread Bar's total is such a part.
+func (e *edit) settings(s *api.BarSpec) any {
+	var total *int32
+	if e.everSpread() {
+		total = s.Replicas
+	}
 	return plain(api.BarSpec{
+		Replicas: total, Spread: s.Spread,
 		ClusterSelector: s.ClusterSelector, PlacementRef: s.PlacementRef, Rollout: s.Rollout, Suspend: s.Suspend, MaxRemovals: s.MaxRemovals,
 		RemediationAction: s.RemediationAction, ConflictPolicy: s.ConflictPolicy, DeletionPolicy: s.DeletionPolicy, UninstallPolicy: s.UninstallPolicy,
 		DriftPolicy: s.DriftPolicy, HealthChecks: s.HealthChecks, Secrets: s.Secrets,
@@ -194,8 +201,14 @@ func (e *edit) held() work.Set {
 	if e.earlierWorld == nil {
 		return held
 	}
-	for _, s := range e.plan(e.before, e.earlier, e.earlierWorld, nil).Slots {
-		if r := s.Wants.Rendering; r != nil && r.Err == nil {
+	plan := e.plan(e.before, e.earlier, e.earlierWorld, nil)
+	e.takeStoredCounts(plan)
+	for _, s := range plan.Slots {
+		r := s.Wants.Rendering
+		if r != nil && plan.Spread != nil {
+			r = plan.Render(s.Wants.Revision, s.Cluster)
+		}
+		if r != nil && r.Err == nil {
 			notes := map[string]string{api.AnnotationClusterSet: s.Set}
 			held[s.Name] = &api.BarWork{ObjectMeta: metav1.ObjectMeta{Annotations: notes}, Spec: r.Spec}
 		}

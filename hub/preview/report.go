@@ -24,7 +24,7 @@ type Report struct {
 
 // Changes reports whether a Bar would change, or for one cluster whether anything would change there.
 func (r *Report) Changes() bool {
-	return slices.ContainsFunc(r.Bars, func(b Bar) bool { return b.Cluster == nil || len(b.Groups)+len(b.Lost) > 0 })
+	return slices.ContainsFunc(r.Bars, func(b Bar) bool { return b.Cluster == nil || len(b.Groups)+len(b.Lost) > 0 || b.recounts() })
 }
 
 // Bar is what would become of one Bar.
@@ -39,6 +39,9 @@ type Bar struct {
 	Gained      []string           `json:"gained,omitempty"`
 	Lost        []string           `json:"lost,omitempty"`
 	Groups      []Group            `json:"groups,omitempty"`
+	// Counts are those of a spread Bar whose total is divided anew. CountsUnknown is true if the user may not read enough to tell.
+	Counts        []Count `json:"counts,omitempty"`
+	CountsUnknown bool    `json:"countsUnknown,omitempty"`
 	// Values are the variables to which the edit gives other values.
 	Values []ValueChange `json:"values,omitempty"`
 	// Schedule says when the clusters would be updated, if the Bar has windows, freezes or pins, or some would wait for a dependency.
@@ -149,6 +152,7 @@ func (p *page) bar(bar *Bar) {
 	if len(bar.Lost) > 0 {
 		p.linef(1, "Loses %s", list(bar.Lost))
 	}
+	p.counts(bar.Counts)
 	p.groups(bar)
 	p.schedule(bar.Schedule)
 	for i := range bar.Needs {
@@ -162,6 +166,8 @@ func (p *page) bar(bar *Bar) {
 func (p *page) groups(bar *Bar) {
 	switch {
 	case len(bar.Groups) > 0:
+	case bar.recounts():
+		p.linef(1, "Apart from the counts, its manifests stay the same")
 	case bar.Cluster == nil:
 		p.linef(1, "Its manifests stay the same on the clusters that keep it")
 	case bar.Cluster.Absent == "":

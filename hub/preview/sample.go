@@ -18,9 +18,10 @@ import (
 // sample previews an edit for a user who may not see the clusters. It renders for a made-up cluster
 // that only just matches the Bar, and for one that only just matches each override.
 func (e *edit) sample(out *Bar, g *grouper, plan *delivery.Plan) {
-	madeUp := e.plan(e.after, e.revision, e.madeUpWorld(), nil)
+	// The name of the cluster on which the blocked revision failed shows whether the edit would repeat that.
+	madeUp := e.plan(e.after, e.revision, e.madeUpWorld(e.after.Status.Rollout.FailedOn), nil)
 	madeUp.Notices = slices.DeleteFunc(madeUp.Notices, func(n api.Notice) bool {
-		return n.Reason == api.ReasonPinUnused || n.Reason == api.ReasonUnknownTimeZone // These are about real clusters.
+		return n.Reason == api.ReasonPinUnused || n.Reason == api.ReasonUnknownTimeZone || aboutShares(n) // These are about real clusters.
 	})
 	out.noteNotices(madeUp)
 	var earlier *delivery.Plan
@@ -48,12 +49,13 @@ func (e *edit) sample(out *Bar, g *grouper, plan *delivery.Plan) {
 		secrets := g.cargo.load(g.sources, title, had, next.Output)
 		out.noteNeed(g.manifests, destination{name: title, held: held, next: &next.Spec, secrets: secrets})
 	}
-	for _, group := range g.groups {
+	for _, group := range e.withoutMadeUpCounts(g.groups) {
 		for _, title := range group.Clusters {
 			needsWindow[title] = needsWindow[title] || group.RestartsPods
 		}
 		out.Groups = append(out.Groups, group.rewritten(withoutStandIns(e.earlier), withoutStandIns(e.revision)))
 	}
+	e.sampleCounts(out)
 	e.scheduleSample(out, needsWindow, moves)
 	if e.cluster != "" {
 		out.notef("you may not read %s, so it is taken to exist, to be selected and to have no other labels", e.cluster)
@@ -101,15 +103,19 @@ func (e *edit) specimens() (all []specimen) {
 	return all
 }
 
-// madeUpWorld has one target, for what the plan can say only of a cluster. It has the name of the
-// one on which the blocked revision failed, and only just matches the Bar.
-func (e *edit) madeUpWorld() *targets.World {
-	c := e.madeUp(e.after.Status.Rollout.FailedOn, satisfying(e.after.Spec.ClusterSelector))
-	set, name := metav1.ObjectMeta{Name: "any"}, c.Name
+// madeUpWorld has a target of each name, for what the plan can say only of clusters. They only just match the Bar.
+func (e *edit) madeUpWorld(names ...string) *targets.World {
+	clusters := map[string]*targets.Cluster{}
+	var decided clusterv1beta1.PlacementDecisionStatus
+	for _, name := range names {
+		c := e.madeUp(name, satisfying(e.after.Spec.ClusterSelector))
+		clusters[c.Name] = c
+		decided.Decisions = append(decided.Decisions, clusterv1beta1.ClusterDecision{ClusterName: c.Name})
+	}
+	set := metav1.ObjectMeta{Name: "any"}
 	everything := clusterv1beta2.ManagedClusterSelector{SelectorType: clusterv1beta2.LabelSelector, LabelSelector: &metav1.LabelSelector{}}
-	decided := clusterv1beta1.PlacementDecisionStatus{Decisions: []clusterv1beta1.ClusterDecision{{ClusterName: name}}}
 	return &targets.World{
-		Clusters:  map[string]*targets.Cluster{name: c},
+		Clusters:  clusters,
 		Sets:      []clusterv1beta2.ManagedClusterSet{{ObjectMeta: set, Spec: clusterv1beta2.ManagedClusterSetSpec{ClusterSelector: everything}}},
 		Bindings:  []clusterv1beta2.ManagedClusterSetBinding{{ObjectMeta: set, Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: set.Name}}},
 		Placement: &clusterv1beta1.Placement{},

@@ -40,6 +40,7 @@ func (e *edit) describe(out *Bar, g *grouper, plan *delivery.Plan, held work.Set
 		}
 	}
 	out.Groups = g.groups
+	e.describeCounts(out, plan, held)
 	e.schedule(out, plan)
 	e.describeValues(out, plan)
 	out.noteNeeds(g, plan, held, earlier)
@@ -157,6 +158,9 @@ func (b *Bar) noteClusters(plan *delivery.Plan) {
 	}
 }
 
+// checkTotalCovered is the plan's check that keeps a cluster until the others have a spread Bar's replicas.
+const checkTotalCovered = "total-covered"
+
 func caveat(s *delivery.Slot) string {
 	switch {
 	case s.Standing == delivery.WithoutAddon:
@@ -167,6 +171,8 @@ func caveat(s *delivery.Slot) string {
 		return "lost once reachable again"
 	case s.Standing == delivery.Frozen:
 		return "frozen as they are"
+	case s.Hold.Check == checkTotalCovered:
+		return "kept until the other clusters have all the replicas"
 	case s.Hold.Reason == api.ReasonAwaitingReplacement:
 		return "kept until a replacement is healthy"
 	case s.Hold.Reason == api.ReasonAgentTooOld:

@@ -81,6 +81,13 @@ spec:
       annotations:
         summary: 'A Secret of Bar {{ $labels.bar_namespace }}/{{ $labels.bar }} is not current on {{ $value }} of its clusters.'
         description: 'Run: barkeep secrets --namespace {{ $labels.bar_namespace }}'
+    - alert: BarkeepReplicasShort
+      expr: max by (namespace, bar_namespace, bar) (barkeep_bar_replicas - barkeep_bar_replicas_ready) > 0
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: 'Bar {{ $labels.bar_namespace }}/{{ $labels.bar }} is short of {{ $value }} of its replicas.'
+        description: 'Run: barkeep status {{ $labels.bar }} --namespace {{ $labels.bar_namespace }}'
     - alert: BarkeepAgentSilent
       expr: max by (cluster) (barkeep_cluster_connected) == 0
       for: 10m

@@ -44,6 +44,11 @@ func TestPrometheusSeesWhatTheStatusCommandSees(t *testing.T) {
 	for _, expr := range e.grafanaQueries() {
 		e.Eventually(func(g Gomega) map[string]string { return p.query(g, expr) }).Should(ContainElement(Not(Equal("NaN"))), expr)
 	}
+	e.applyBar("split", "image: nginx:1.27\nclusterSelector: {}\nreplicas: 3\nspread: {}")
+	expect(`barkeep_bar_replicas_ready{namespace="$NS"}`, map[string]string{"split": "3"}, "bar")
+	e.editBar("split", "replicas: 6")
+	expect(`barkeep_bar_replicas_ready{namespace="$NS"}`, map[string]string{"split": "6"}, "bar")
+	expect(`barkeep_replica_moves_total{cause="Rebalance"} > bool 0`, map[string]string{"": "1"})
 	alerts, err := os.ReadFile(monitoring + "/alerts.yaml")
 	e.Expect(err).NotTo(HaveOccurred())
 	exported := p.query(e, `{__name__=~"barkeep_.+"}`, "__name__")
@@ -59,6 +64,7 @@ func TestPrometheusSeesWhatTheStatusCommandSees(t *testing.T) {
 	e.editBar("web", "overrides: null")
 	e.waitReady("web", 3)
 	e.delete(hub, e.bar("web"))
+	e.delete(hub, e.bar("split"))
 	expect(`{__name__=~"barkeep_.+",namespace="$NS"}`, map[string]string{}, "__name__")
 	all := map[string]string{"add": "1", "update": "1", "delete": "1"}
 	expect(`barkeep_changes_total{kind="Bar"} > bool 0`, all, "operation")

@@ -4,6 +4,7 @@ import {h} from './dom.js';
 import {checkCard, dependencyCard, findings} from './gates.js';
 import {logPanel} from './log.js';
 import {objectCards} from './objects.js';
+import {replicaCards, replicaTile} from './replicas.js';
 import {revisionCard} from './revisions.js';
 import {clusterLink, here, parameter} from './route.js';
 import {secretCard} from './secrets.js';
@@ -29,11 +30,12 @@ export function barPage(view, namespace, name) {
       bar.heldRemovals && h('p', `Removal from ${count(bar.heldRemovals.count, 'cluster')} waits for `, h('code', `barkeep prune ${name} --namespace ${namespace}`))),
     parameter('cluster') && chosenCard(view, parameter('cluster')),
     view.chosen && objectCards(view, {on: view.chosen.cluster}),
-    h('div.tiles', tiles(bar)),
+    h('div.tiles', replicaTile(bar), tiles(bar)),
     bar.rollout.stages && card('Stages', null, h('ol.stages', bar.rollout.stages.map(each => stage(each, bar.rollout)))),
     checkCard(bar, logLink),
     dependencyCard(bar),
     problems.length > 0 && card('Problems', null, problemList(problems, {named: false, limit: 4})),
+    replicaCards(view, logLink),
     view.pins.total > 0 && pinCard(view.pins),
     !view.chosen && objectCards(view, {}),
     secretCard(view),

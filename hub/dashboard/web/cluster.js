@@ -15,6 +15,8 @@ export function clusterPage(view, name) {
     h('div.title',
       h('h1', name, cluster && pill(cluster.compliance)),
       h('p.chips', labels.map(label => h('a.tag', {href: fleetLink({labels: label})}, label))),
+      cluster?.drained && h('p', h('strong', 'Drained'), ' ',
+        h('span.muted', 'The replicas of spread Bars go elsewhere until ', h('code', `barkeep undrain ${name}`))),
       cluster?.reason && h('p', h('strong', cluster.reason), ' ', h('span.muted', prose(cluster.message)))),
     cluster && h('div.tiles', tiles(cluster, lacks(view, 'Heartbeats') ? 'Not visible' : 'None')),
     card(['Bars', h('span.badge', number(rows.total))], pager(rows, 'page', 'Bars'),

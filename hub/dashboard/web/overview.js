@@ -3,7 +3,7 @@
 import {h} from './dom.js';
 import {mapCard} from './map.js';
 import {clusterLink} from './route.js';
-import {card, count, empty, icon, lacks, meter, number, pager, problemList, ratio, states, tile, words} from './widgets.js';
+import {card, count, empty, few, icon, lacks, meter, number, pager, problemList, ratio, states, tile, words} from './widgets.js';
 
 const byLetter = Object.fromEntries(states.map(state => [state[0], state]));
 const sum = counts => Object.values(counts).reduce((a, b) => a + b, 0);
@@ -16,7 +16,7 @@ export function overviewPage(view) {
   return h('div.stack',
     h('h1', headline(view)),
     h('div.tiles', stateTile('Bars compliant', view.bars), listed && [stateTile('Clusters compliant', clusters), agentTile(view)], rolloutTile(view.rollouts)),
-    h('div.split', problemCard(view), listed && clusterCard(view.names, clusterStates, clusters)),
+    h('div.split', problemCard(view), listed && clusterCard(view, clusterStates, clusters)),
     mapCard(view));
 }
 
@@ -57,13 +57,16 @@ function problemCard({problems, stale}) {
 }
 
 // A large fleet is a field of dots. The keyboard reaches the same clusters through the map.
-function clusterCard(names, clusterStates, counts) {
+function clusterCard({names, drained = []}, clusterStates, counts) {
   const size = names.length > 1200 ? 'tiny' : names.length > 250 ? 'small' : 'large';
   const named = names.length <= 15;
   const legend = h('ul.legend', states.map(state => counts[state] && h('li', h(`i.dot.${state}`), state)).filter(Boolean));
+  const marked = new Set(drained);
+  const state = (name, i) => clusterStates[i] + (marked.has(name) ? ' · drained' : '');
   const link = (name, i) => (named
-    ? h(`a.plate.${clusterStates[i]}`, {href: clusterLink(name)}, icon(clusterStates[i]), h('strong', name), h('small', clusterStates[i]))
-    : h(`a.dot.${clusterStates[i]}`, {href: clusterLink(name), title: `${name}: ${clusterStates[i]}`, tabindex: -1}));
+    ? h(`a.plate.${clusterStates[i]}`, {href: clusterLink(name)}, icon(clusterStates[i]), h('strong', name), h('small', state(name, i)))
+    : h(`a.dot.${clusterStates[i]}`, {href: clusterLink(name), title: `${name}: ${state(name, i)}`, tabindex: -1}));
   return card('Clusters', !named && legend,
-    names.length ? h(named ? 'div.plates' : `div.dots.${size}`, {'aria-hidden': String(!named)}, names.map(link)) : empty('The hub has no clusters.'));
+    names.length ? h(named ? 'div.plates' : `div.dots.${size}`, {'aria-hidden': String(!named)}, names.map(link)) : empty('The hub has no clusters.'),
+    !named && drained.length > 0 && h('footer', `Drained: ${few(drained, 5).join(', ')}`));
 }

@@ -238,3 +238,20 @@ tests:
       exp_annotations:
         summary: 'Bar shop/web waits for another Bar on 2 of its clusters.'
         description: 'Run: barkeep status web --namespace shop'
+- name: replicas that stay short are flagged, and a failover or a surplus is not
+  interval: 1m
+  input_series:
+  - {series: 'barkeep_bar_replicas{namespace="shop",bar_namespace="shop",bar="web"}', values: 12x30}
+  - {series: 'barkeep_bar_replicas_ready{namespace="shop",bar_namespace="shop",bar="web"}', values: 8x5 9x25}
+  - {series: 'barkeep_bar_replicas{namespace="shop",bar_namespace="shop",bar="moved"}', values: 12x30}
+  - {series: 'barkeep_bar_replicas_ready{namespace="shop",bar_namespace="shop",bar="moved"}', values: 8x4 12x5 16x20}
+  - {series: 'barkeep_bar_replicas{namespace="shop",bar_namespace="shop",bar="uncounted"}', values: 12x30}
+  alert_rule_test:
+  - {alertname: BarkeepReplicasShort, eval_time: 14m}
+  - alertname: BarkeepReplicasShort
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels: {namespace: shop, bar_namespace: shop, bar: web, severity: warning}
+      exp_annotations:
+        summary: 'Bar shop/web is short of 3 of its replicas.'
+        description: 'Run: barkeep status web --namespace shop'

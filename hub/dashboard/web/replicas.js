@@ -1,0 +1,37 @@
+// Where a spread Bar's replicas are, and how they have moved.
+
+import {h} from './dom.js';
+import {ago, card, count, meter, number, pager, prose, ratio, tile} from './widgets.js';
+
+export function replicaTile({replicas}) {
+  if (!replicas) return undefined;
+  const {total, ready, doubt, unplaced = 0} = replicas;
+  if (doubt) return tile('Replicas ready', ['?', h('small', ` / ${number(total)}`)], meter({Unknown: total}, total), h('p.muted', doubt));
+  const lacking = Math.max(0, total - ready);
+  const homeless = Math.min(lacking, unplaced);
+  return tile('Replicas ready', ratio(ready, total), meter({Compliant: ready, Pending: lacking - homeless, NonCompliant: homeless}, total),
+    h('p.muted', unplaced ? `${number(unplaced)} with nowhere to go` : 'across the clusters'));
+}
+
+export function replicaCards({bar: {replicas}, shares}, clusterLink) {
+  return [shares.total > 0 && shareCard(shares, replicas, clusterLink), replicas?.moves && moveCard(replicas.moves)];
+}
+
+function shareCard(shares, {unlisted}, clusterLink) {
+  return card('Replicas', pager(shares, 'sharePage', 'shares'),
+    h('div.scroll', h('table.rows', {id: 'shares'},
+      h('thead', h('tr', ['Cluster', 'Share', 'Wanted', 'Ready', 'Why'].map(name => h('th', {scope: 'col'}, name)))),
+      h('tbody', shares.items.map(share => h('tr',
+        h('th', {scope: 'row'}, h('a', {href: clusterLink(share)}, share.cluster)),
+        h('td', number(share.share)),
+        h('td', number(share.wanted)),
+        h('td', share.ready === undefined ? h('span.muted', 'unknown') : number(share.ready)),
+        h('td.reason', share.reason, h('span.muted', ' ', prose(share.message)))))))),
+    unlisted > 0 && h('footer', `and ${count(unlisted, 'more cluster')}, which the Bar's status has no room for`));
+}
+
+function moveCard(moves) {
+  return card('Recent moves', null, h('ul.list', {id: 'moves'}, moves.map(({time, cause, detail}) => h('li',
+    h('p.grow', h('strong', cause), ' ', h('span.muted', detail)),
+    h('span.muted.aside', ago(time))))));
+}
