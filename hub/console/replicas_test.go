@@ -24,7 +24,9 @@ func replicaViews(suffix string) map[string]string {
 		Moves: []api.Move{{Time: metav1.NewMicroTime(now), Cause: api.MoveFailover, Detail: "edge-2 from 2 to 3" + suffix}},
 	}}
 	doubted := *b
-	doubted.Replicas = &fleet.Replicas{Total: 4, Doubt: "the hub's status is not current", Shares: []fleet.Share{{Cluster: "edge-0", Share: 4, Wanted: 4}}}
+	doubted.Replicas = &fleet.Replicas{
+		Total: 4, Doubt: "the hub's status is not current", Shares: []fleet.Share{{Cluster: "edge-0", Share: 4, Wanted: 4}},
+	}
 	s := &fleet.Snapshot{}
 	return map[string]string{"replicas": Bar(s, b, Style{}), "replicas-doubted": Bar(s, &doubted, Style{})}
 }
