@@ -31,11 +31,17 @@ type floorDriver struct {
 	told sync.Map
 }
 
-func (b *bench) newFloor(ctx context.Context, fleet *sandbox.Fleet) (*contender, error) {
+// floorScheme maps Barkeep's types to the copies.
+func floorScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	scheme.AddKnownTypes(floorVersion, &api.Bar{}, &api.BarList{}, &api.BarWork{}, &api.BarWorkList{}, &api.AppliedBar{}, &api.AppliedBarList{})
 	metav1.AddToGroupVersion(scheme, floorVersion)
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err != nil {
+	return scheme, errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
+}
+
+func (b *bench) newFloor(ctx context.Context, fleet *sandbox.Fleet) (*contender, error) {
+	scheme, err := floorScheme()
+	if err != nil {
 		return nil, err
 	}
 	c, err := b.newContender(ctx, fleet, scheme, floor, string(floor))

@@ -34,6 +34,7 @@ type options struct {
 	secretClusters, secretRuns, unlabelled  int
 	termsClusters, termsRuns                int
 	dependsClusters, dependsRuns            int
+	failoverBars, failoverRuns              int
 }
 
 // size is one step in the growth of the simulated fleet.
@@ -107,6 +108,8 @@ func newCommand() *cobra.Command {
 	f.IntVar(&o.termsRuns, "terms-runs", 4, "Edits of each Bar in terms")
 	f.IntVar(&o.dependsClusters, "depends-clusters", 1000, "Simulated clusters in depends")
 	f.IntVar(&o.dependsRuns, "depends-runs", 20, "Clusters that turn healthy one at a time in depends")
+	f.IntVar(&o.failoverBars, "failover-bars", 200, "Spread Bars on the cluster that failover loses")
+	f.IntVar(&o.failoverRuns, "failover-runs", 3, "Losses of that cluster")
 	return cmd
 }
 
@@ -114,7 +117,7 @@ func (o *options) complete(measures, sizes []string) error {
 	o.measures = measures
 	groups := []string{realGroup, scaleGroup, appsGroup}
 	known := slices.Concat(namesOf(realMeasures), namesOf(scaleMeasures), namesOf(appMeasures), namesOf(secretMeasures),
-		namesOf(termsMeasures), namesOf(dependsMeasures))
+		namesOf(termsMeasures), namesOf(dependsMeasures), namesOf(failoverMeasures))
 	for _, name := range measures {
 		if !slices.Contains(known, name) && !slices.Contains(groups, name) {
 			return fmt.Errorf("there is no measure %q: use a group of %v, or any of %v", name, groups, known)
@@ -122,7 +125,7 @@ func (o *options) complete(measures, sizes []string) error {
 	}
 	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated) < 1 ||
 		min(o.scaleRuns, o.starveRuns, o.tenantRuns, o.appRuns, o.secretClusters, o.secretRuns, o.unlabelled) < 1 ||
-		min(o.termsClusters, o.termsRuns, o.dependsClusters, o.dependsRuns) < 1 ||
+		min(o.termsClusters, o.termsRuns, o.dependsClusters, o.dependsRuns, o.failoverBars, o.failoverRuns) < 1 ||
 		min(o.deadline, o.driftDeadline, o.idle, o.appIdle) <= 0 {
 		return errors.New("every count and duration must be above zero: to leave a measure out, name the others")
 	}

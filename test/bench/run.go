@@ -44,7 +44,8 @@ func describeMeasures() string {
 		describe(appsGroup+", on the files of --apps", appMeasures) +
 		describe("On simulated clusters of its own", secretMeasures) +
 		describe("On other simulated clusters", termsMeasures) +
-		describe("On a third set of simulated clusters", dependsMeasures)
+		describe("On a third set of simulated clusters", dependsMeasures) +
+		describe("On four simulated clusters", failoverMeasures)
 }
 
 func describe[F any](heading string, measures []measure[F]) string {
@@ -94,6 +95,9 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	}
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runDepends(ctx))
+	}
+	if ctx.Err() == nil {
+		err = errors.Join(err, b.runFailover(ctx))
 	}
 	if b.out.WithBaseline && err == nil {
 		fmt.Fprintln(stdout, comparisonSummary(b.worse))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,14 +34,24 @@ func (a *simulatedAgents) answerBarWork(work *api.BarWork) {
 
 // report writes a BarWork's status. Failures have many reasons, and the longest message allowed.
 func (a *simulatedAgents) report(ctx context.Context, work *api.BarWork, failed bool) error {
-	status := api.WorkStatus{
-		ObservedGeneration: work.Generation, Hash: work.Spec.Hash, SettledRevision: work.Spec.Revision,
-		Outcome: api.OutcomeHealthy, Reason: api.ReasonHealthy, Message: "1 of 1 pods available", Pods: &api.PodCounts{Desired: 1, Updated: 1, Available: 1},
-	}
+	status := healthyStatus(work, 1)
 	if failed {
 		status.Outcome, status.Reason, status.Pods.Available = api.OutcomeFailed, "Failure"+work.Namespace[len(work.Namespace)-2:], 0
 		status.Message = strings.Repeat(work.Namespace+" ", 1024)[:1024]
 	}
+	return a.write(ctx, work, status)
+}
+
+// healthyStatus says that a BarWork's spec runs, with so many pods.
+func healthyStatus(work *api.BarWork, pods int32) api.WorkStatus {
+	return api.WorkStatus{
+		ObservedGeneration: work.Generation, Hash: work.Spec.Hash, SettledRevision: work.Spec.Revision,
+		Outcome: api.OutcomeHealthy, Reason: api.ReasonHealthy, Message: fmt.Sprintf("%[1]d of %[1]d pods available", pods),
+		Pods: &api.PodCounts{Desired: pods, Updated: pods, Available: pods},
+	}
+}
+
+func (a *simulatedAgents) write(ctx context.Context, work *api.BarWork, status api.WorkStatus) error {
 	return a.hub.Status().Patch(ctx, &api.BarWork{ObjectMeta: named(work.Namespace, work.Name)}, mergePatch("status", status))
 }
 
@@ -76,14 +87,21 @@ const heartbeatInterval = 30 * time.Second
 type heartbeats struct {
 	hub       *access
 	responder *responder
+	interval  time.Duration
 	paused    atomic.Bool
+	// silent has the clusters that renew nothing as its keys.
+	silent sync.Map
 }
 
 func startHeartbeats(ctx context.Context, hub *access) (*heartbeats, error) {
-	h := &heartbeats{hub: hub, responder: newResponder(ctx)}
+	return startHeartbeatsEvery(ctx, hub, heartbeatInterval)
+}
+
+func startHeartbeatsEvery(ctx context.Context, hub *access, interval time.Duration) (*heartbeats, error) {
+	h := &heartbeats{hub: hub, responder: newResponder(ctx), interval: interval}
 	return h, watch(ctx, hub, &coordinationv1.Lease{}, "", func(lease *coordinationv1.Lease, gone bool) {
 		if lease.Name == api.HeartbeatLease && lease.Spec.RenewTime == nil && !gone {
-			h.schedule(client.ObjectKeyFromObject(lease), 0, rand.N(heartbeatInterval))
+			h.schedule(client.ObjectKeyFromObject(lease), 0, rand.N(interval))
 		}
 	})
 }
@@ -91,13 +109,13 @@ func startHeartbeats(ctx context.Context, hub *access) (*heartbeats, error) {
 // schedule renews a Lease after a delay, again after the next delay, and from then on at the interval.
 func (h *heartbeats) schedule(key client.ObjectKey, delay, next time.Duration) {
 	h.responder.after(delay, key, func(ctx context.Context) error {
-		if !h.paused.Load() {
+		if _, silent := h.silent.Load(key.Namespace); !silent && !h.paused.Load() {
 			spec := coordinationv1.LeaseSpec{HolderIdentity: new(api.AgentName), RenewTime: new(metav1.NowMicro())}
 			if err := h.hub.Patch(ctx, &coordinationv1.Lease{ObjectMeta: named(key.Namespace, key.Name)}, mergePatch("spec", spec)); err != nil {
 				return err
 			}
 		}
-		h.schedule(key, next, heartbeatInterval)
+		h.schedule(key, next, h.interval)
 		return nil
 	})
 }

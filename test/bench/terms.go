@@ -40,6 +40,9 @@ type termsFleet struct {
 	*appFleet
 	clusters []string
 	agents   *simulatedAgents
+	// beats renew the Leases at the interval.
+	beats    *heartbeats
+	interval time.Duration
 	// line has the version of a BarWork's image as that of its facts.
 	line *timeline
 	// works holds each cluster's latest BarWork of the Bar withVariable.
@@ -49,7 +52,9 @@ type termsFleet struct {
 }
 
 func newTermsFleet(fleet *appFleet, clusters int) *termsFleet {
-	return &termsFleet{appFleet: fleet, line: newTimeline(), clusters: numbered("sim", clusters), versions: map[string]int{}}
+	return &termsFleet{
+		appFleet: fleet, line: newTimeline(), clusters: numbered("sim", clusters), versions: map[string]int{}, interval: heartbeatInterval,
+	}
 }
 
 func storeOf(cluster string) string { return "store-" + cluster }
@@ -85,7 +90,8 @@ func (f *termsFleet) measure(ctx context.Context) (rows []report.Row, _ error) {
 func (f *termsFleet) simulate(ctx context.Context, seeWork func(work *api.BarWork, gone bool)) error {
 	f.progress("Registering %d clusters", len(f.clusters))
 	f.agents = &simulatedAgents{hub: f.hub, responder: newResponder(ctx)}
-	_, err := startHeartbeats(ctx, f.hub)
+	var err error
+	f.beats, err = startHeartbeatsEvery(ctx, f.hub, f.interval)
 	err = errors.Join(err,
 		watch(ctx, f.hub, &api.BarWork{}, "", seeWork),
 		watch(ctx, f.hub, &api.BarAgent{}, "", f.seeAgent),
