@@ -109,7 +109,7 @@ func newCommand() *cobra.Command {
 	f.IntVar(&o.dependsClusters, "depends-clusters", 1000, "Simulated clusters in depends")
 	f.IntVar(&o.dependsRuns, "depends-runs", 20, "Clusters that turn healthy one at a time in depends")
 	f.IntVar(&o.failoverBars, "failover-bars", 200, "Spread Bars on the cluster that failover loses")
-	f.IntVar(&o.failoverRuns, "failover-runs", 3, "Losses of that cluster")
+	f.IntVar(&o.failoverRuns, "failover-runs", 2, "Losses of that cluster")
 	return cmd
 }
 
