@@ -12,6 +12,7 @@
 // The CLI's:
 //
 //   - install, convert, preview, request and logs carry out commands.
+//   - internal/drain judges how far a drain is, as a pure function.
 //   - console and dashboard show the results.
 //
 // Both use:

@@ -35,6 +35,8 @@ func (f kubeFlags) addCompletions(cmd *cobra.Command) {
 		switch {
 		case strings.Contains(cmd.Use, "BAR") && len(args) == 0:
 			return f.names(api.GroupVersion.WithKind("BarList"))(cmd, nil, prefix)
+		case strings.HasSuffix(cmd.Use, " CLUSTER") && len(args) == 0:
+			return f.clusterNames()(cmd, nil, prefix)
 		case strings.Contains(cmd.Use, "CLUSTER..."):
 			names, directive := f.clusterNames()(cmd, nil, prefix)
 			return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(args, name) }), directive

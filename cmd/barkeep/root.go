@@ -39,7 +39,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	group("Admit tenants", newGrantCommand(), newRevokeCommand())
 	group("Write Bars", newConvertCommand(), newDiffCommand())
 	group("Watch and steer Bars", newStatusCommand(), newSecretsCommand(), newDashboardCommand(), newLogsCommand(streams),
-		newRolloutCommand(), newPruneCommand())
+		newRolloutCommand(), newPruneCommand(), newDrainCommand(), newUndrainCommand())
 	group("Run in a cluster", newHubCommand(), newAgentCommand())
 	root.AddCommand(newVersionCommand())
 	eachCommand(root, inheritCompletion)
