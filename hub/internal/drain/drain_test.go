@@ -57,7 +57,8 @@ func (s *scene) run(cluster string, count, ready int32) *scene {
 	w.Spec.Source, w.Spec.State, w.Spec.Manifests = web, api.StatePresent, make([]api.Manifest, 1)
 	w.Spec.Manifests[0].Raw = []byte(manifest)
 	work.Condense(w)
-	w.Status = api.WorkStatus{Outcome: api.OutcomeHealthy, Hash: w.Spec.Hash, Pods: &api.PodCounts{Desired: count, Updated: count, Available: ready}}
+	w.Status = api.WorkStatus{Outcome: api.OutcomeHealthy, Hash: w.Spec.Hash}
+	w.Status.Pods = &api.PodCounts{Desired: count, Updated: count, Available: ready}
 	if count != ready {
 		w.Status.Outcome = api.OutcomeProgressing
 	}
