@@ -110,6 +110,7 @@ linters:
           - "**/hub/internal/window/**"
           - "**/hub/internal/pins/**"
           - "**/hub/internal/spread/**"
+          - "**/hub/internal/drain/**"
           - "**/spoke/health/**"
           - "**/spoke/internal/plan/**"
           - "!$test"
