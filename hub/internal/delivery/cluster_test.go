@@ -44,6 +44,9 @@ type cluster struct {
 	ignoresWindows bool
 	keyring
 	sampler
+	// link and nodes, if set, model its heartbeats and its pods in time. They stand in for offline and full.
+	link  *link
+	nodes *nodes
 }
 
 // join adds a cluster with the given labels, as key and value in turn.
@@ -82,6 +85,11 @@ func (c *cluster) describe(now, calm time.Time) *targets.Cluster {
 	}
 	if c.offline && now.Before(calm) {
 		described.Reason = api.ReasonAwaitingHeartbeat
+	}
+	if c.link != nil {
+		c.link.follow(c.cutOff, now, calm)
+		c.heardAt = c.link.heard(calm)
+		c.link.describe(described)
 	}
 	return described
 }
@@ -177,6 +185,9 @@ func (f *fleet) answer(c *cluster, w *api.BarWork) api.WorkStatus {
 		w.Status.ObservedGeneration = w.Generation
 	}
 	c.applied = spec
+	if c.nodes != nil {
+		return c.nodes.report(w, parse(&spec), f.now)
+	}
 	return c.nextStatus(w, workloadOf(&spec))
 }
 

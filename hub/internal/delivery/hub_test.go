@@ -108,7 +108,7 @@ func (f *fleet) snapshot() *delivery.Snapshot {
 			Bindings: []clusterv1beta2.ManagedClusterSetBinding{{ObjectMeta: global, Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: "global"}}},
 		},
 		Timing: delivery.Timing{
-			Now: f.now, Calm: f.listening.Add(grace), RemovalDelay: removalDelay, TrustAfter: trustAfter,
+			Now: f.now, Calm: f.listening.Add(grace), Timeout: grace, RemovalDelay: removalDelay, TrustAfter: trustAfter,
 			Heard: func(name string) time.Time { return f.cluster(name).heardAt },
 		},
 	}

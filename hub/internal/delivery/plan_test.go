@@ -38,7 +38,7 @@ func (f *fleet) wait(d time.Duration) {
 		if !f.now.Before(end) {
 			return
 		}
-		if next := f.orNextSample(f.plan.Next()); !next.IsZero() && next.Before(end) {
+		if next := f.orNextChange(f.orNextSample(f.plan.Next())); !next.IsZero() && next.Before(end) {
 			f.now = next
 		} else {
 			f.now = end

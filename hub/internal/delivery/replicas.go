@@ -143,9 +143,14 @@ func (p *Plan) describeShare(c *rollout.Cluster, s *Slot) {
 	if share == nil {
 		return
 	}
-	c.Shareless = share.Share == 0 && share.Wanted == 0 && (!s.holdsBar() || work.Count(s.Has) == 0)
+	// Its report is about the count that it has, which this plan may be about to lower.
+	count := share.Wanted
+	if s.holdsBar() {
+		count = max(count, work.Count(s.Has))
+	}
+	c.Shareless = share.Share == 0 && count == 0
 	// That it has no room for other clusters' replicas is no evidence against a revision that it has proved.
-	onlyGuests := share.FullSince != nil && share.Fits >= share.Share && share.Wanted > share.Share
+	onlyGuests := share.FullSince != nil && share.Fits >= share.Share && count > share.Share
 	if onlyGuests && c.Settled && c.Health == rollout.Struggling && s.Has.Status.Reason == api.ReasonUnschedulable {
 		c.Health, c.Problem = rollout.Healthy, ""
 	}
@@ -153,7 +158,7 @@ func (p *Plan) describeShare(c *rollout.Cluster, s *Slot) {
 
 // totalCovered keeps a cluster that is no longer selected until the others have all of a spread Bar's replicas.
 func totalCovered(p *Plan, s *Slot, _ Intent) Hold {
-	if p.Spread == nil || p.Spread.Covered || p.order(s) != api.StateDeleted || !mayServe(s.Has) {
+	if p.Spread == nil || p.Spread.Covered || p.order(s) != api.StateDeleted || work.Count(s.Has) == 0 && !mayServe(s.Has) {
 		return Hold{}
 	}
 	return Hold{
@@ -202,5 +207,5 @@ func storedSpread(bar *api.Bar) *spread.Decision {
 	if status == nil || bar.Spec.Spread == nil {
 		return nil
 	}
-	return &spread.Decision{Status: *status, Covered: status.Ready >= status.Total-status.Shortfall}
+	return &spread.Decision{Status: *status, Covered: status.Ready >= status.Total && status.Shortfall == 0}
 }

@@ -82,7 +82,8 @@ func (d *decider) lower() {
 	if unproven {
 		d.awaitHeartbeat()
 	}
-	d.Covered = spare >= 0
+	covered := spare >= 0
+	d.Covered = covered && d.Status.Shortfall == 0
 	shrinking := d.in.Total < d.in.Before.Total || d.in.Before.Shrinking
 	for _, m := range d.drainedFirst() {
 		if m.fixed() || !m.Holds || m.Count <= m.target {
@@ -91,7 +92,7 @@ func (d *decider) lower() {
 		// Kubernetes ends the pods that are not available first.
 		switch proven := d.proven(m); {
 		case d.in.Frozen:
-		case d.Covered:
+		case covered:
 			m.entry.Wanted = max(m.target, proven-spare)
 			spare -= max(0, proven-m.entry.Wanted)
 		case shrinking && m.Pods != nil:

@@ -47,10 +47,14 @@ type member struct {
 	doubted, full bool
 }
 
-// ordered returns what the cluster has been told to run. One that has been told nothing will be told its share.
+// ordered returns what the cluster has been told to run. One that has been told nothing will be told its share,
+// unless it is drained.
 func (m *member) ordered() int32 {
-	if m.Holds {
+	switch {
+	case m.Holds:
 		return m.Count
+	case m.Drained:
+		return 0
 	}
 	return m.entry.Share
 }

@@ -88,7 +88,7 @@ type Decision struct {
 	Status api.SpreadStatus
 	// Causes has the cause of each count that is to change, by cluster.
 	Causes map[string]api.MoveCause
-	// Covered is true if the clusters are proven to have the total available.
+	// Covered is true if the clusters are proven to have the whole total available. With a shortfall they never are.
 	Covered bool
 	// Weightless is true if there are clusters, and all are standbys.
 	Weightless bool

@@ -91,14 +91,18 @@ func (d *decider) silentForLong(m *member) bool {
 // were there when it began, half must have been heard from since. It returns false if too few have.
 func (d *decider) blamedSince(m *member) (time.Time, bool) {
 	began, peers := d.lastHeard(m.Pulse), 0
+	earlier := began.Add(-d.overdue())
+	if m.Heard.IsZero() {
+		earlier = earlier.Add(-d.in.Timeout) // A restart may have put off the verdict that began goes by.
+	}
 	var witnesses []time.Time
 	for _, p := range d.fleet() {
-		heard := d.lastHeard(p)
-		if p.Link == Never || p.Link == Down && heard.Before(began.Add(-d.overdue())) {
+		if p.Link == Never || p.Link == Down && d.lastHeard(p).Before(earlier) {
 			continue
 		}
 		peers++
-		switch later := heard.After(began.Add(d.overdue())); {
+		// Only a heartbeat that this hub has heard makes a witness. That of lastHeard may be too late.
+		switch later := p.Heard.After(began.Add(d.overdue())); {
 		case later && p.Link == Up && p.Since.After(began):
 			witnesses = append(witnesses, p.Since) // It was away too. The cluster gets its time to follow.
 		case later:
