@@ -126,6 +126,15 @@ func TestARecoveringClusterHelpsOnlyIfNoOtherCan(t *testing.T) {
 	g.Expect(f.counts()).To(Equal("6/0/6"))
 }
 
+func TestFullClustersComeToRestWhileAnotherRecovers(t *testing.T) {
+	f, g := spreadOver(t, 12, 3)
+	f.cluster("c1").nodes.room, f.cluster("c2").nodes.room = 4, 4
+	f.lose("c3")
+	f.reconnect("c3")
+	f.turns(g, "6/6/4", failback, "4/4/4")
+	g.Expect(f.moves()).To(HaveExactElements(HavePrefix("Failover: "), HavePrefix("Failback: ")))
+}
+
 func TestAHubThatHearsFewClustersSuspectsItself(t *testing.T) {
 	f, g := spreadOver(t, 12, 3)
 	f.cut("c1", "c2", "c3")

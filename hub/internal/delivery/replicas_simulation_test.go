@@ -27,7 +27,7 @@ const judgedInTrouble = "judged in trouble"
 func TestSpreadHistoriesKeepTheTotal(t *testing.T) {
 	collectRarely(t)
 	seen, failed := map[string]int{}, 0
-	for seed := range *histories {
+	for seed := range max(*histories, *onlySeed+1) {
 		if *onlySeed >= 0 && seed != *onlySeed {
 			continue
 		}

@@ -10,12 +10,25 @@ import (
 func (d *decider) aim() {
 	d.Status.Unplaced = d.place(false)
 	if d.Status.Unplaced > 0 {
-		d.Status.Unplaced = d.place(true)
+		d.placeAsLastResort()
 	}
 	for _, m := range d.members {
 		if m.entry.Lost && !m.Drained {
 			m.target = max(m.target, m.entry.Share) // It shows its health on its own share.
 		}
+	}
+}
+
+// placeAsLastResort adds to the targets, and takes from none. A full cluster that lost its pending pods here
+// would seem to have room, and be given them again.
+func (d *decider) placeAsLastResort() {
+	before := make([]int32, len(d.members))
+	for i, m := range d.members {
+		before[i] = m.target
+	}
+	d.Status.Unplaced = d.place(true)
+	for i, m := range d.members {
+		m.target = max(m.target, before[i])
 	}
 }
 
