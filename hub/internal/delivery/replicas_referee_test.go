@@ -90,14 +90,24 @@ func (r *tally) after(c *cluster, change work.Change) int32 {
 	return r.sent(c).pods
 }
 
+// vouchedFor returns the available pods of a cluster whose heartbeat is not overdue. Until it is, no hub can know
+// what has become of those behind a partition.
+func (r *tally) vouchedFor(c *cluster) int32 {
+	switch {
+	case !c.cutOff:
+		return c.nodes.available(r.now)
+	case r.silence(c) <= heartbeat*3/2:
+		return c.nodes.reported
+	}
+	return 0
+}
+
 func (r *tally) checkWrites(changes work.Changes) error {
 	r.shrunk, r.lastTotal = r.shrunk || r.total() < r.lastTotal, r.total()
 	var staying int32
 	atRest := true
 	for _, c := range r.clusters {
-		if r.silence(c) <= heartbeat*3/2 {
-			staying += min(c.nodes.available(r.now), r.after(c, changes[c.name]))
-		}
+		staying += min(r.vouchedFor(c), r.after(c, changes[c.name]))
 		atRest = atRest && r.healthy(c) == r.holds(c)
 	}
 	var errs []error

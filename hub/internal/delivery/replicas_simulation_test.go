@@ -224,7 +224,7 @@ func (s *spreadHistory) pass(crash bool) bool {
 		s.seen[string(move.Cause)] = true
 	}
 	if wrote && *onlySeed >= 0 {
-		s.notef("  %s %v %v %v %s: %s", s.counts(), s.availability(), s.shareReasons(), s.images(), s.ready().Reason, s.ready().Message)
+		s.notef("  %s %s %s %v %s", s.counts(), s.availability(), s.shareReasons(), s.images(), s.ready().Message)
 	}
 	return wrote
 }
@@ -346,7 +346,8 @@ func (s *spreadHistory) mend() {
 		s.edit(func(spec *api.BarSpec) { spec.Suspend = false })
 	}
 	s.settle()
-	if reason := s.ready().Reason; !strings.HasPrefix(s.bar.Spec.Image, "app:") || reason == api.ReasonHalted || reason == api.ReasonRolledBack {
+	failed := slices.Contains([]string{api.ReasonHalted, api.ReasonRolledBack}, s.ready().Reason)
+	if failed || !strings.HasPrefix(s.bar.Spec.Image, "app:") {
 		s.edit(func(spec *api.BarSpec) { spec.Image = "app:last" })
 	}
 }
