@@ -158,9 +158,6 @@ func (b *Bar) noteClusters(plan *delivery.Plan) {
 	}
 }
 
-// checkTotalCovered is the plan's check that keeps a cluster until the others have a spread Bar's replicas.
-const checkTotalCovered = "total-covered"
-
 func caveat(s *delivery.Slot) string {
 	switch {
 	case s.Standing == delivery.WithoutAddon:
@@ -171,7 +168,7 @@ func caveat(s *delivery.Slot) string {
 		return "lost once reachable again"
 	case s.Standing == delivery.Frozen:
 		return "frozen as they are"
-	case s.Hold.Check == checkTotalCovered:
+	case s.Hold.Check == delivery.CheckTotalCovered:
 		return "kept until the other clusters have all the replicas"
 	case s.Hold.Reason == api.ReasonAwaitingReplacement:
 		return "kept until a replacement is healthy"

@@ -26,6 +26,7 @@ const (
 	CheckSuspended    = "suspended"
 	CheckTurn         = "turn"
 	CheckDependencies = "dependencies-met"
+	CheckTotalCovered = "total-covered"
 	checkDependents   = "dependents-gone"
 	checkStalled      = "stalled"
 )
@@ -56,7 +57,7 @@ var removalChecks = []check{
 	{"max-removals", maxRemovals},
 	{"spec-in-force", specInForce},
 	{"replacement-healthy", replacementHealthy},
-	{"total-covered", totalCovered},
+	{CheckTotalCovered, totalCovered},
 	{"removal-delay", removalDelay},
 	{checkDependents, dependentsGone},
 }

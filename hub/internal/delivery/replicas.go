@@ -207,5 +207,7 @@ func storedSpread(bar *api.Bar) *spread.Decision {
 	if status == nil || bar.Spec.Spread == nil {
 		return nil
 	}
-	return &spread.Decision{Status: *status, Covered: status.Ready >= status.Total && status.Shortfall == 0}
+	// Only the hub knows whether heartbeats confirm what is ready.
+	awaited := slices.ContainsFunc(bar.Status.Problems, func(p api.Problem) bool { return p.Reason == api.ReasonAwaitingReplacement })
+	return &spread.Decision{Status: *status, Covered: status.Ready >= status.Total && status.Shortfall == 0 && !awaited}
 }

@@ -26,7 +26,7 @@ func Explain(e *api.Share) string {
 	case api.ShareDoubted:
 		return "most clusters fell silent together, so nothing moves"
 	case api.ShareLost:
-		return "others have taken its replicas; it keeps its order, since it may be serving"
+		return "its replicas go to others; it keeps its order, since it may be serving"
 	case api.ShareRecovering:
 		return until("others give its replicas back at ", "others give its replicas back once it has been healthy for a while")
 	case api.ShareHeld:
