@@ -169,7 +169,7 @@ test-release: build tools ## Install from the archive, `go install` and the char
 .PHONY: faults
 faults: build tools ## Crash at every write, inject 1,000 random faults, stage outages (SEED=N: one random run)
 	go test -count=1 -timeout 60m -v ./test/faults -full $(if $(SEED),-run Random -seed $(SEED)) $(TESTFLAGS)
-	$(if $(SEED)$(TESTFLAGS),,go test -count=1 -timeout 30m -v ./hub/internal/delivery -run SimulatedHistories -histories 10000)
+	$(if $(SEED)$(TESTFLAGS),,go test -count=1 -timeout 30m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 10000)
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz test for FUZZTIME

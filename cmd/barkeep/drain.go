@@ -77,12 +77,13 @@ func (o *drainOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
+	// A short --timeout ends the wait, and must not keep the request from being made.
+	ctx, cancel := context.WithTimeout(cmd.Context(), max(o.timeout, time.Minute))
 	defer cancel()
 	d := &request.Drain{Client: v, Clock: v.fleet, Cluster: args[0], Undo: o.undo}
 	preview, drained, err := d.Preview(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	if o.undo && !drained {
 		cmd.PrintErrln(d.Cluster, "is not drained.")
@@ -107,12 +108,12 @@ func (o *drainOptions) run(cmd *cobra.Command, args []string) error {
 	if o.format == "" && !o.undo {
 		fmt.Fprint(cmd.OutOrStdout(), console.DrainStaying(preview))
 	}
-	return o.follow(ctx, cmd, d)
+	return o.follow(cmd, d)
 }
 
 // follow shows progress, and then the result. Without --wait it takes one look.
-func (o *drainOptions) follow(ctx context.Context, cmd *cobra.Command, d *request.Drain) error {
-	ctx, stop := context.WithCancel(ctx)
+func (o *drainOptions) follow(cmd *cobra.Command, d *request.Drain) error {
+	ctx, stop := context.WithTimeout(cmd.Context(), o.timeout)
 	defer stop()
 	progress := console.DrainProgress{Undo: o.undo}
 	report, err := d.Follow(ctx, func(r *request.DrainReport) {

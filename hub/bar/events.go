@@ -62,8 +62,9 @@ func (r *Reconciler) recordTransition(ctx context.Context, bar *api.Bar, before 
 			record(corev1.EventTypeNormal, api.ReasonRequested, "Revision "+entry.Revision+": "+rollout.Describe(entry))
 		}
 	}
-	for _, move := range spread.NewMoves(before.Spread, after.Spread) {
-		record(corev1.EventTypeNormal, api.ReasonReplicasMoved, string(move.Cause)+": "+move.Detail)
+	// Events of one reason about one version of a Bar count as repeats, and only the first one's text is kept.
+	if moves := spread.NewMoves(before.Spread, after.Spread); len(moves) > 0 {
+		record(corev1.EventTypeNormal, api.ReasonReplicasMoved, spread.Describe(moves))
 	}
 	changed := is.Reason != was.Reason
 	switch stalled := meta.IsStatusConditionTrue(after.Conditions, api.ConditionStalled); {

@@ -82,7 +82,8 @@ type Cluster struct {
 	Ahead bool
 	// TriedAt is when the hub first failed to write what the rollout gives it, or zero.
 	TriedAt time.Time
-	// ScaledAt is when it was last given any change, if that may have come long after the resend that it was healthy on.
+	// ScaledAt is when it was last given any change, if it has had a resend and is Progressing. It may have been
+	// healthy on that for long, so its deadline runs from then.
 	ScaledAt time.Time
 }
 

@@ -54,11 +54,14 @@ func (p *planner) joinNeedsApproval() bool {
 // triedCurrentValues reports whether some clusters have had their turn, and none of them with a value
 // that has changed since.
 func (p *planner) triedCurrentValues() bool {
-	hadTurn := func(c Cluster) bool {
-		return c.Holds == p.Revision && (p.Resend == nil || c.Resent && c.Serial == p.Serial)
-	}
+	hadTurn := func(c Cluster) bool { return p.hadTurn(&c) }
 	outdated := func(c Cluster) bool { return hadTurn(c) && (c.Outdated || c.Stale) }
 	return slices.ContainsFunc(p.in.Clusters, hadTurn) && !slices.ContainsFunc(p.in.Clusters, outdated)
+}
+
+// hadTurn reports whether a cluster has been sent what is being rolled out.
+func (p *planner) hadTurn(c *Cluster) bool {
+	return c.Holds == p.Revision && (p.Resend == nil || c.Resent && c.Serial == p.Serial)
 }
 
 func beginResend(s *api.RolloutState) {

@@ -91,7 +91,7 @@ func (p *planner) sortIntoStages(unaffected func(*Cluster) bool) []*stage {
 		c := &p.in.Clusters[i]
 		s := stages[indexOf(c.Labels)]
 		spared := unaffected(c) && !p.mustCheck(c, s)
-		if c.Shareless && !spared {
+		if c.Shareless && !spared && (s.passed || !p.hadTurn(c)) { // To lose its replicas ends no trial.
 			s.shareless++
 			continue
 		}

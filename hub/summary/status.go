@@ -168,6 +168,10 @@ func readiness(in *Input, status *api.BarStatus) (metav1.ConditionStatus, Cause)
 	if counts.Pinned > 0 {
 		progress += fmt.Sprintf(", %d pinned", counts.Pinned)
 	}
+	short := in.Spread != nil && in.Spread.Ready < in.Spread.Total
+	if short {
+		progress += fmt.Sprintf(", with %d of %s", in.Spread.Ready, text.Count(in.Spread.Total, "replica"))
+	}
 	// A pin is meant, and may last for weeks. So a healthy cluster that it holds does not keep the Bar from Ready.
 	underWay := func(row Row) bool {
 		return row.Compliance == api.Pending && (row.Reason != api.ReasonPinned || !row.Healthy)
@@ -187,6 +191,8 @@ func readiness(in *Input, status *api.BarStatus) (metav1.ConditionStatus, Cause)
 		return metav1.ConditionFalse, Cause{api.ReasonProgressing, progress}
 	case counts.Unknown == counts.Total:
 		return metav1.ConditionUnknown, Cause{api.ReasonNoReachableTargets, "no cluster is heard from"}
+	case short && in.Spread.Unplaced > 0:
+		return metav1.ConditionFalse, Cause{api.ReasonReplicasUnplaced, fmt.Sprintf("%s; %d more have nowhere to go", progress, in.Spread.Unplaced)}
 	case counts.Unknown > 0:
 		return metav1.ConditionTrue, Cause{api.ReasonHealthy, fmt.Sprintf("%s, %d not heard from", progress, counts.Unknown)}
 	}

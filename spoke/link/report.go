@@ -67,9 +67,7 @@ func (a *answer) condense(told *api.WorkStatus, generation int64) {
 		}
 	}
 	if a.Outcome == api.OutcomeFailed {
-		if a.Pods = nil; a.Reason != api.ReasonUnschedulable { // The hub spills those that do not fit.
-			a.OwnPods = nil
-		}
+		a.Pods = nil // A spread goes by ownPods, so those stay.
 		// Those that have failed come first.
 		if i := slices.IndexFunc(a.Objects, func(o api.ObjectStatus) bool { return o.Outcome != api.OutcomeFailed }); i >= 0 {
 			a.Objects, a.ObjectCount = a.Objects[:i], int32(i)

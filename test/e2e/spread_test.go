@@ -88,7 +88,7 @@ func TestSpreadReplicasFailOverAndBackButNotWhenAllFallSilent(t *testing.T) {
 	e.Expect(bar.Status.Replicas).To(BeEquivalentTo(12))
 	e.Expect(e.deployedCounts("web")(e)).To(Equal([]int32{6, 6, 4}))
 	e.Expect(e.deployedCounts("helper")(e)).To(Equal([]int32{2, 2, 2}))
-	e.waitBarEvent(corev1.EventTypeNormal, api.ReasonReplicasMoved, "Failover: cluster1 from 4 to 6, cluster2 from 4 to 6")
+	e.waitBarEvent(corev1.EventTypeNormal, api.ReasonReplicasMoved, "Failover: cluster1 from 4 to 6")
 	e.waitAddresses("192.0.2.1", "192.0.2.2")
 
 	t.Log("They give them back once it has been healthy for long enough")
@@ -96,10 +96,8 @@ func TestSpreadReplicasFailOverAndBackButNotWhenAllFallSilent(t *testing.T) {
 	e.Expect(cluster3.Heal()).To(Succeed())
 	bar = e.waitSharesOf("web", "4/4", "4/4", "4/4")
 	e.Expect(bar.Status.Spread.Moves).To(ContainElement(HaveField("Cause", api.MoveFailback)))
-	for _, move := range bar.Status.Spread.Moves[1:] {
-		e.Expect(move.Cause).To(Equal(api.MoveFailback))
-		e.Expect(move.Time.Time).To(BeTemporally(">=", healed.Add(failbackAfter)))
-	}
+	e.Expect(bar.Status.Spread.Moves).To(HaveEach(Or(HaveField("Cause", api.MoveFailover),
+		And(HaveField("Cause", api.MoveFailback), HaveField("Time.Time", BeTemporally(">=", healed.Add(failbackAfter)))))))
 	e.waitBarEvent(corev1.EventTypeNormal, api.ReasonReplicasMoved, "Failback: cluster1 from 6 to 4")
 	e.waitAddresses("192.0.2.1", "192.0.2.2", "192.0.2.3")
 	e.Expect(e.deployedCounts("web")(e)).To(Equal([]int32{4, 4, 4}))

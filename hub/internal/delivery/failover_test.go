@@ -207,3 +207,20 @@ func TestARestartedHubListensBeforeAFailoverAndFinishesOne(t *testing.T) {
 	f.reconcile(true)
 	f.turns(g, "6/4/4", grace, "6/6/4")
 }
+
+func TestARecoveringClusterTakesItsPartOfTheNextLoss(t *testing.T) {
+	f, g := spreadOver(t, 12, 3)
+	f.lose("c3")
+	f.reconnect("c3")
+	f.wait(time.Minute)
+	f.lose("c1")
+	g.Expect(f.shareReasons()).To(ContainSubstring("Recovering"))
+	g.Expect(f.counts()).To(Equal("6/6/6"))
+}
+
+func TestABarThatIsShortWithNowhereToGoIsNotReady(t *testing.T) {
+	f, g := spreadOver(t, 12, 3, atMost(5))
+	f.lose("c3")
+	f.wait(time.Minute)
+	g.Expect(f.ready()).To(says(api.ReasonReplicasUnplaced, "with 10 of 12 replicas; 2 more have nowhere to go"))
+}

@@ -37,7 +37,7 @@ func (p *Plan) boundsNotice() string {
 func (p *Plan) unplacedNotice() string {
 	if status := &p.Spread.Status; status.Unplaced > 0 && status.ClusterCount > 0 {
 		return fmt.Sprintf("there is nowhere to go for %s, since the other clusters are silent, drained, held, full or at their max: "+
-			"make room on one, or select another", text.Count(status.Unplaced, "replica"))
+			"make room on one, raise a max, or select another", text.Count(status.Unplaced, "replica"))
 	}
 	return ""
 }

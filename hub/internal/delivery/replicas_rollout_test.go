@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
 )
 
@@ -202,4 +203,29 @@ func TestANewcomerThatWaitsForADependencyTakesNoReplicas(t *testing.T) {
 	f.everywhere(other, healthyAt(""))
 	f.wait(startup)
 	g.Expect(f.counts()).To(Equal("6/6/6/6"))
+}
+
+func TestACanaryThatLosesItsReplicasPassesNoSoak(t *testing.T) {
+	forEachChange(t, func(t *testing.T, c change) {
+		f, g := staged(t, weighs("c1", 0), atMost(6))
+		f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(14)) })
+		f.wait(time.Hour)
+		g.Expect(f.counts()).To(Equal("2/6/6"))
+		c.make(f)
+		f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(12)) })
+		f.wait(day)
+		g.Expect(f.counts()).To(Equal("0/6/6"))
+		g.Expect(f.ready().Reason).To(Equal(api.ReasonStageIdle))
+	})
+}
+
+func TestAClusterInMidUpdateIsTakenToLoseAvailablePods(t *testing.T) {
+	f, g := spreadOver(t, 12, 3)
+	f.tamper = func(s *delivery.Snapshot) {
+		s.Works["c1"] = new(*s.Works["c1"])
+		s.Works["c1"].Status.Pods = &api.PodCounts{Desired: 4, Updated: 2, Available: 2}
+	}
+	f.edit(func(spec *api.BarSpec) { spec.Replicas = new(int32(9)) })
+	f.reconcile(false)
+	g.Expect(f.counts()).To(Equal("3/4/4"), "one pod is to spare, and c1 may end an available one")
 }

@@ -193,6 +193,14 @@ func (s *spreadHistory) run() error {
 	if s.settle(); s.prune() {
 		s.settle()
 	}
+	if s.ready().Reason == api.ReasonStageIdle { // A canary has lost its share after its turn.
+		s.edit(func(spec *api.BarSpec) {
+			spec.Spread.Weights = []api.Weight{{Min: 1}}
+			spec.Replicas = new(int32(12))
+		})
+		s.notef("the canary is given a min")
+		s.settle()
+	}
 	if err := cmp.Or(s.referee.err, s.referee.checkHome()); err != nil {
 		return err
 	}

@@ -387,9 +387,9 @@ func TestTheStatusOfALargeFleetListsTheClustersThatAreOffTheirShares(t *testing.
 	g.Expect(f.bar.Status.Spread.Clusters).To(HaveLen(api.MaxShares))
 	g.Expect(f.bar.Status.Spread).To(And(HaveField("ClusterCount", int32(70)), HaveField("Ready", int32(140))))
 	g.Expect([]api.ShareReason{f.share("c8").Reason, f.share("c9").Reason}).To(HaveExactElements(api.ShareDrained, api.ShareLost))
-	counts := f.counts()
 	f.restartHub()
 	f.reconnect("c9")
 	f.wait(failback - time.Second)
-	g.Expect(f.counts()).To(Equal(counts))
+	g.Expect(f.share("c9").Reason).To(Equal(api.ShareRecovering))
+	g.Expect(f.moves()).NotTo(ContainElement(ContainSubstring(string(api.MoveFailback))))
 }

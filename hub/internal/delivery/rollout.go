@@ -103,7 +103,7 @@ func (p *Plan) participant(s *Slot, state *api.RolloutState) rollout.Cluster {
 		c.WasHealthy = s.Has.Status.Outcome == api.OutcomeHealthy && s.Has.Status.Hash == s.Has.Spec.Hash
 		c.Idle = row.Healthy && idle(s.Has)
 		c.RunsPods = s.Has.Status.Pods != nil && !idle(s.Has)
-		if c.Serial, c.Resent = serialOf(s); c.Resent && c.Settled {
+		if c.Serial, c.Resent = serialOf(s); c.Resent && c.Settled && c.Health == rollout.Progressing {
 			c.ScaledAt = s.Has.Spec.IssuedAt.Time
 		}
 	}

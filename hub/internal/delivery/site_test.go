@@ -156,11 +156,12 @@ func (n *nodes) available(now time.Time) int32 {
 	return min(n.old+n.updated(now), n.runs.pods, n.room)
 }
 
-// run starts and ends pods. Those that are not available go first.
+// run starts and ends pods. Those of an earlier template go first, and then those that are not available.
 func (n *nodes) run(next parsedWorkload, now time.Time) {
 	if next.template != n.runs.template {
 		n.old, n.startAt = n.available(now), nil
 	}
+	n.old = max(0, n.old-max(0, n.runs.pods-next.pods))
 	n.runs = next
 	placed := min(next.pods, n.room)
 	if next.is(huge) {
@@ -177,7 +178,7 @@ func (n *nodes) run(next parsedWorkload, now time.Time) {
 func (n *nodes) report(w *api.BarWork, run parsedWorkload, now time.Time) api.WorkStatus {
 	n.run(run, now)
 	n.reported = n.available(now)
-	pods := &api.PodCounts{Desired: run.pods, Updated: n.updated(now), Available: n.reported}
+	pods := &api.PodCounts{Desired: run.pods, Updated: run.pods - n.old, Available: n.reported}
 	status := api.WorkStatus{ObservedGeneration: w.Generation, Hash: w.Spec.Hash, Pods: pods}
 	if w.Spec.Level != "" {
 		status.OwnPods = pods
@@ -192,7 +193,7 @@ func (n *nodes) report(w *api.BarWork, run parsedWorkload, now time.Time) api.Wo
 		status.Outcome, status.Reason = api.OutcomeFailed, n.failure()
 	case int32(len(n.startAt)) < run.pods:
 		status.Outcome, status.Reason = api.OutcomeFailed, api.ReasonUnschedulable
-	case pods.Updated < run.pods:
+	case n.updated(now) < run.pods:
 		status.Outcome, status.Reason = api.OutcomeProgressing, api.ReasonProgressing
 	default:
 		status.Outcome, status.Reason, status.SettledRevision = api.OutcomeHealthy, api.ReasonHealthy, w.Spec.Revision

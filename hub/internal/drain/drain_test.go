@@ -228,3 +228,16 @@ func TestBarsThatAreNotSpreadStay(t *testing.T) {
 		g.Expect(r.Staying).To(ConsistOf(HaveField("Message", ContainSubstring(why))))
 	}
 }
+
+func TestADrainNamesAClusterThatIsFailing(t *testing.T) {
+	s := newScene("a", "b", "c").drain("a").run("b", 6, 0).run("c", 6, 6)
+	s.Works["b"].Status.Outcome, s.Works["b"].Status.Reason = api.OutcomeFailed, api.ReasonCrashLoopBackOff
+	for _, by := range []func(*Input) *Report{Preview, Leaving} {
+		NewWithT(t).Expect(s.observe().judge(by).Bars).To(ConsistOf(HaveField("Message", HavePrefix("b is failing with CrashLoopBackOff"))))
+	}
+}
+
+func TestOneOfTwoDoubtedClustersCanBeDrained(t *testing.T) {
+	report := newScene("a", "b", "c").doubt("a").doubt("b").judge(Preview)
+	NewWithT(t).Expect(report.Bars).To(ConsistOf(And(HaveField("Stuck", BeZero()), HaveField("Message", ContainSubstring("nobody covers for b")))))
+}

@@ -24,10 +24,14 @@ func (v *view) preview() Bar {
 	if v.entry.Name != "" {
 		v.row.Stuck = min(v.row.Stuck, v.entry.Wanted) // Another drained cluster may be the one that keeps them.
 	}
+	if v.row.Stuck > 0 && !v.slot.Connected && v.end.Unplaced == 0 {
+		v.row.Stuck = 0 // Its own replicas have a place, and the total is still not covered.
+		return v.verdict(Blocked, why)
+	}
 	if v.row.Stuck > 0 {
 		return v.verdict(Blocked, nowhere(v.row.Stuck, why))
 	}
-	return v.verdict(Moving, "")
+	return v.verdict(Moving, v.failingElsewhere())
 }
 
 // leaving says how far a drain is. A Bar is Blocked only once all that can move has moved.
@@ -105,6 +109,17 @@ func (v *view) awaited() string {
 			problem.Reason == api.ReasonAgentTooOld || problem.Reason == api.ReasonSendFailed
 		if holds && slices.Contains(problem.Clusters, v.slot.Name) {
 			return summary.Describe(problem)
+		}
+	}
+	return v.failingElsewhere()
+}
+
+// failingElsewhere tells of the first cluster that is to run replicas and is failing, as one does that is paused or crashes.
+func (v *view) failingElsewhere() string {
+	for _, other := range v.others() {
+		row := summary.Assess(v.world.Clusters[other.Name], v.works[other.Name], "")
+		if other.Wanted > 0 && row.Compliance == api.NonCompliant {
+			return other.Name + " is failing with " + row.Reason + ", which may hold the drain up: " + v.seeStatus()
 		}
 	}
 	return ""

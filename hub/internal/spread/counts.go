@@ -6,11 +6,11 @@ import (
 
 // This file decides what each cluster should run, and moves it there: up at once, and down only on proof.
 
-// aim sets the targets. Clusters that are recovering count only if the others have no room.
+// aim sets the targets.
 func (d *decider) aim() {
-	d.Status.Unplaced = d.place(false)
-	if d.Status.Unplaced > 0 {
-		d.placeAsLastResort()
+	d.Status.Unplaced = d.place(func(*member) bool { return false })
+	if slices.ContainsFunc(d.members, (*member).recovering) {
+		d.placeWithRecovering()
 	}
 	for _, m := range d.members {
 		if m.entry.Lost && !m.Drained {
@@ -19,29 +19,38 @@ func (d *decider) aim() {
 	}
 }
 
-// placeAsLastResort adds to the targets, and takes from none. A full cluster that lost its pending pods here
-// would seem to have room, and be given them again.
-func (d *decider) placeAsLastResort() {
-	before := make([]int32, len(d.members))
+// placeWithRecovering counts the recovering clusters in: those that are healthy, or all if the others lack room.
+// The others keep what they have taken over.
+func (d *decider) placeWithRecovering() {
+	healthy := func(m *member) bool { return m.entry.HealthySince != nil }
+	kept := make([]int32, len(d.members))
 	for i, m := range d.members {
-		before[i] = m.target
+		kept[i] = min(m.Count, m.target)
+		if m.recovering() && !healthy(m) && !m.Drained {
+			kept[i] = min(m.Count, m.claim.Max, d.in.Total) // Without its failing pods it would seem healthy, and get them again.
+		}
 	}
-	d.Status.Unplaced = d.place(true)
+	if d.Status.Unplaced = d.place(healthy); d.Status.Unplaced > 0 {
+		d.Status.Unplaced = d.place(func(*member) bool { return true })
+	}
 	for i, m := range d.members {
-		m.target = max(m.target, before[i])
+		m.target = max(m.target, kept[i])
 	}
 }
 
+func (m *member) recovering() bool { return m.entry.Lost && m.Link == Up }
+
 // place sets the targets, and returns how many replicas have no place. A full cluster keeps the target that
 // it could not meet: its pending pods show when it has room again, and ask its autoscaler for a node.
-func (d *decider) place(lastResort bool) int32 {
+// trusted picks the recovering clusters that count.
+func (d *decider) place(trusted func(*member) bool) int32 {
 	spilled := map[*member]bool{}
 	for {
 		parts := d.divide(func(m *member) int32 {
 			if spilled[m] {
 				return m.entry.Fits
 			}
-			return m.limit(lastResort)
+			return m.limit(trusted(m))
 		})
 		before := len(spilled)
 		for i, m := range d.members {
@@ -59,11 +68,11 @@ func (d *decider) place(lastResort bool) int32 {
 }
 
 // limit returns the most replicas that a cluster can be relied on for.
-func (m *member) limit(lastResort bool) int32 {
+func (m *member) limit(trusted bool) int32 {
 	switch {
 	case m.Drained, m.Link == Never, m.Held && !m.Holds:
 		return 0
-	case m.entry.Lost && (m.Link != Up || !lastResort):
+	case m.entry.Lost && (m.Link != Up || !trusted):
 		return 0
 	case m.fixed():
 		return m.ordered()
@@ -102,17 +111,28 @@ func (d *decider) lower() {
 		if m.fixed() || !m.Holds || m.Count <= m.target {
 			continue
 		}
-		// Kubernetes ends the pods that are not available first.
-		switch proven := d.proven(m); {
+		proven, free := d.proven(m), m.expendable(d.proven(m))
+		switch {
 		case d.in.Frozen:
+		case covered && proven <= spare:
+			m.entry.Wanted = m.target
 		case covered:
-			m.entry.Wanted = max(m.target, proven-spare)
-			spare -= max(0, proven-m.entry.Wanted)
+			m.entry.Wanted = max(m.target, m.Count-free-spare)
 		case shrinking && m.Pods != nil:
-			m.entry.Wanted = max(m.target, m.available()) // A person has asked for fewer, and these serve nobody.
+			m.entry.Wanted = max(m.target, m.Count-m.expendable(m.available())) // A person has asked for fewer, and these serve nobody.
 		}
+		spare -= min(proven, max(0, m.Count-free-m.entry.Wanted))
 		d.Status.Shrinking = d.Status.Shrinking || shrinking && m.Count > max(m.target, m.available())
 	}
+}
+
+// expendable returns by how much a count can fall and end none of some available pods. Kubernetes ends
+// the others first, but only within one ReplicaSet. In the middle of an update it may end any.
+func (m *member) expendable(available int32) int32 {
+	if available > 0 && m.Pods != nil && m.Pods.Updated < m.Pods.Desired {
+		return 0
+	}
+	return max(0, m.Count-available)
 }
 
 // available returns how many of the pods that a cluster is to keep it has reported as available.

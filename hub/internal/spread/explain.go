@@ -18,7 +18,7 @@ func Explain(e *api.Share) string {
 	switch e.Reason {
 	case api.ShareDrained:
 		if e.Wanted > 0 {
-			return "it keeps these until enough pods are available elsewhere, and it is heard from"
+			return "it keeps these until enough pods are available elsewhere, or for as long as it is silent"
 		}
 		return "`barkeep undrain` gives it its share back"
 	case api.ShareSilent:
@@ -30,6 +30,9 @@ func Explain(e *api.Share) string {
 	case api.ShareRecovering:
 		return until("others give its replicas back at ", "others give its replicas back once it has been healthy for a while")
 	case api.ShareHeld:
+		if e.Ready == 0 && e.Wanted > 0 {
+			return "it cannot be given another count now; if it is paused, its pods are not counted either"
+		}
 		return "it cannot be given another count now"
 	case api.ShareFull:
 		return fmt.Sprintf("it has room for %d", e.Fits) + until("; others take the rest at ", "")

@@ -54,17 +54,18 @@ func (d *decider) followLink(m *member) {
 // recover ends a loss once the cluster has been healthy for long enough. A change that is on its way stops no clock.
 func (d *decider) recover(m *member) {
 	e := &m.entry
-	if m.Failing {
+	healthy := m.Healthy || m.Unschedulable && m.available() >= e.Share // It may lack room for other clusters' replicas.
+	if healthy {
+		e.HealthySince = cmp.Or(e.HealthySince, stamp(d.in.Now))
+	} else if m.Failing {
 		e.HealthySince = nil
-	} else if m.Healthy && e.HealthySince == nil {
-		e.HealthySince = stamp(d.in.Now)
 	}
 	if e.HealthySince == nil {
 		return
 	}
 	if due := e.HealthySince.Add(d.failbackAfter(e.Losses)); !d.reached(due) {
 		e.Until = stamp(due)
-	} else if m.Healthy {
+	} else if healthy {
 		e.Lost = false
 	}
 }

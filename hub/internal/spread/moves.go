@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,4 +45,13 @@ func NewMoves(before, after *api.SpreadStatus) []api.Move {
 			return old.Time.Equal(&move.Time) && old.Cause == move.Cause && old.Detail == move.Detail
 		})
 	})
+}
+
+// Describe puts some moves on one line.
+func Describe(moves []api.Move) string {
+	parts := make([]string, len(moves))
+	for i, move := range moves {
+		parts[i] = string(move.Cause) + ": " + move.Detail
+	}
+	return text.Message(strings.Join(parts, "; "))
 }

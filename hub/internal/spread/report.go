@@ -36,7 +36,7 @@ func (m *member) reason(frozen bool) api.ShareReason {
 	switch e := &m.entry; {
 	case m.Drained:
 		return api.ShareDrained
-	case e.Lost && m.Link == Up:
+	case m.recovering():
 		return api.ShareRecovering
 	case e.Lost:
 		return api.ShareLost
@@ -91,7 +91,7 @@ func (m *member) cause(detour api.MoveCause) api.MoveCause {
 		return api.MoveDrain
 	case m.entry.Share != m.before.Share:
 		return api.MoveRebalance
-	case rises && m.entry.Wanted > m.entry.Share:
+	case rises && m.entry.Wanted > m.entry.Share && m.before.Reason != api.ShareDrained:
 		return detour
 	case m.before.Reason == "", m.before.Reason == api.ShareKept:
 		return api.MoveRebalance
