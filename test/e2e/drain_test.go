@@ -62,6 +62,10 @@ func TestDrainEndsWhenReplicasRunElsewhereOrCannot(t *testing.T) {
 	))
 	e.Expect(annotations()).NotTo(HaveKey(api.AnnotationDrain))
 
+	t.Log("A timeout ends the wait, and not the request")
+	e.Expect(e.exits(2, "drain", "cluster1", "--timeout=1ms").stderr).To(ContainSubstring("stays in force"))
+	e.Expect(annotations()).To(HaveKey(api.AnnotationDrain))
+
 	t.Log("What can move does, and the rest is named")
 	r := e.exits(1, "drain", "cluster1")
 	e.Expect(e.availableNow("web", fleet.Spokes...)).To(Equal([]int32{0, 3, 3}))
