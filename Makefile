@@ -107,7 +107,7 @@ vet: ## Run go vet
 
 .PHONY: test
 test: build tools ## Run the unit and end-to-end tests (OCM_BIN=DIR: on real OCM)
-	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test $(RACE) -count=1 -timeout 30m $(SHORT) $(TESTFLAGS) $(PKGS)
+	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test $(RACE) -count=1 -timeout 30m $(SHORT) $(PKGS) $(TESTFLAGS)
 
 .PHONY: test-disruptions
 test-disruptions: ## Run the end-to-end tests that disturb the fleet, or need one of their own
