@@ -8144,6 +8144,9 @@ objects:
   spec:
     failurePolicy: Fail
     matchConstraints:
+      matchPolicy: Equivalent
+      namespaceSelector: {}
+      objectSelector: {}
       resourceRules:
       - apiGroups:
         - barkeep.dev
@@ -8156,6 +8159,7 @@ objects:
         resources:
         - bars
         - bars/scale
+        scope: '*'
       - apiGroups:
         - ""
         apiVersions:
@@ -8165,6 +8169,7 @@ objects:
         - UPDATE
         resources:
         - secrets
+        scope: '*'
     validations:
     - expression: '!variables.isBar || variables.isEdit || variables.isApprover ||
         request.operation == ''DELETE'' && has(namespaceObject.metadata.deletionTimestamp)'

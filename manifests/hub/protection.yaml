@@ -10,10 +10,14 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   failurePolicy: Fail
+  # This is applied as a whole, so without its defaults a second applier would meet a conflict.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
-    - {apiGroups: [barkeep.dev], apiVersions: ["*"], resources: [bars, bars/scale], operations: [CREATE, UPDATE, DELETE]}
-    - {apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE]}
+    - {apiGroups: [barkeep.dev], apiVersions: ["*"], resources: [bars, bars/scale], operations: [CREATE, UPDATE, DELETE], scope: "*"}
+    - {apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE], scope: "*"}
   variables:
   # The object is a Bar, a Scale or a Secret.
   - name: next
