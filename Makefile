@@ -106,7 +106,7 @@ vet: ## Run go vet
 	go vet ./...
 
 .PHONY: test
-test: build tools ## Run the unit and end-to-end tests (OCM_BIN=DIR: on real OCM)
+test: build tools ## Run the unit and end-to-end tests, but for test-disruptions (OCM_BIN=DIR: all, on real OCM)
 	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test $(RACE) -count=1 -timeout 30m $(SHORT) $(PKGS) $(TESTFLAGS)
 
 .PHONY: test-disruptions

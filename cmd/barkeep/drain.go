@@ -100,7 +100,7 @@ func (o *drainOptions) run(cmd *cobra.Command, args []string) error {
 	if o.dryRun {
 		return o.print(cmd, preview, func() string { return console.DrainPreview(preview) })
 	}
-	if drained == o.undo {
+	if o.undo || !drained {
 		if err := d.Send(ctx); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func replicasNote(r *fleet.Replicas) string {
 	return fmt.Sprintf("%d of %d ready", *r.Ready, r.Total)
 }
 
-// shares lists each cluster's part of a spread Bar, with those that need a word first. Clusters that are alike share a row.
+// shares lists each cluster's part of a spread Bar, with those that have a message first. Clusters that are alike share a row.
 func (p *page) shares(r *fleet.Replicas) {
 	if r == nil {
 		return

@@ -8,7 +8,7 @@ import (
 
 const sharesPerPage = 10
 
-// sharesOf returns a page of a spread Bar's shares, with those that need a word first.
+// sharesOf returns a page of a spread Bar's shares, with those that have a message first.
 func sharesOf(b *fleet.Bar, query url.Values) paged[fleet.Share] {
 	var noted, plain []fleet.Share
 	if b.Replicas != nil {

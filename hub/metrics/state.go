@@ -25,27 +25,27 @@ func labelsOf(b *fleet.Bar, more ...string) []string {
 }
 
 var (
-	barCompliance = ofBar("compliance", "A Bar on one cluster: 0 compliant, 1 non-compliant, -1 pending or unknown.", "cluster")
-	barOverall    = ofBar("overall_compliance", "A Bar as a whole: 0 compliant, 1 non-compliant, -1 pending or unknown.")
-	barReady      = ofBar("ready", "1 if the Bar is Ready, else 0, with the reason of that condition.", "reason")
-	barStalled    = ofBar("stalled", "1 while the Bar needs a person, else 0.")
-	barClusters   = ofBar("clusters", "Clusters that the Bar is meant for or is frozen on.")
-	barUpdated    = ofBar("clusters_updated", "Clusters that have been sent the current revision.")
-	barHealthy    = ofBar("clusters_ready", "Clusters that are healthy on what they were sent.")
-	barFailed     = ofBar("clusters_failed", "Clusters on which the Bar is non-compliant.")
-	barUnknown    = ofBar("clusters_unknown", "Clusters of the Bar that are not heard from.")
-	barAwaiting   = ofBar("clusters_awaiting_window", "Clusters with a change that waits for a window.")
-	barDependent  = ofBar("clusters_awaiting_dependency", "Clusters with a change that waits for another Bar.")
-	barPinned     = ofBar("clusters_pinned", "Clusters that are heard from, not failing, and held by a pin.")
-	barSecretHeld = ofBar("clusters_secret_held", "Clusters that lag for a Secret only because of a window or a pin.")
-	barLagging    = ofBar("clusters_secret_lagging", "Clusters that lack the current value of one of the Bar's Secrets.")
-	barProblem    = ofBar("problem_clusters", "Clusters that need attention, by reason.", "reason")
-	barNotice     = ofBar("notice", "1 for each notice in the Bar's status.", "reason")
-	barRollout    = ofBar("rollout_state", "1 for the state that the Bar's rollout is in, and 0 for the others.", "state")
-	barResend     = ofBar("resend", "The serial of the resend that is under way or halted, else 0.")
-	barRepairs    = ofBar("drift_repairs_total", "Repairs of drift that the Bar's agents have reported.")
-	barKept       = ofBar("kept_objects", "Objects that the Bar's agents have let go of and not deleted.")
-	barStored     = ofBar("stored_bytes", "Size of the manifests in the Bar's BarWorks, as they are stored.")
+	barCompliance         = ofBar("compliance", "A Bar on one cluster: 0 compliant, 1 non-compliant, -1 pending or unknown.", "cluster")
+	barOverall            = ofBar("overall_compliance", "A Bar as a whole: 0 compliant, 1 non-compliant, -1 pending or unknown.")
+	barReady              = ofBar("ready", "1 if the Bar is Ready, else 0, with the reason of that condition.", "reason")
+	barStalled            = ofBar("stalled", "1 while the Bar needs a person, else 0.")
+	barClusters           = ofBar("clusters", "Clusters that the Bar is meant for or is frozen on.")
+	barUpdated            = ofBar("clusters_updated", "Clusters that have been sent the current revision.")
+	barHealthy            = ofBar("clusters_ready", "Clusters that are healthy on what they were sent.")
+	barFailed             = ofBar("clusters_failed", "Clusters on which the Bar is non-compliant.")
+	barUnknown            = ofBar("clusters_unknown", "Clusters of the Bar that are not heard from.")
+	barAwaiting           = ofBar("clusters_awaiting_window", "Clusters with a change that waits for a window.")
+	barAwaitingDependency = ofBar("clusters_awaiting_dependency", "Clusters with a change that waits for another Bar.")
+	barPinned             = ofBar("clusters_pinned", "Clusters that are heard from, not failing, and held by a pin.")
+	barSecretHeld         = ofBar("clusters_secret_held", "Clusters that lag for a Secret only because of a window or a pin.")
+	barLagging            = ofBar("clusters_secret_lagging", "Clusters that lack the current value of one of the Bar's Secrets.")
+	barProblem            = ofBar("problem_clusters", "Clusters that need attention, by reason.", "reason")
+	barNotice             = ofBar("notice", "1 for each notice in the Bar's status.", "reason")
+	barRollout            = ofBar("rollout_state", "1 for the state that the Bar's rollout is in, and 0 for the others.", "state")
+	barResend             = ofBar("resend", "The serial of the resend that is under way or halted, else 0.")
+	barRepairs            = ofBar("drift_repairs_total", "Repairs of drift that the Bar's agents have reported.")
+	barKept               = ofBar("kept_objects", "Objects that the Bar's agents have let go of and not deleted.")
+	barStored             = ofBar("stored_bytes", "Size of the manifests in the Bar's BarWorks, as they are stored.")
 
 	storageBudget = prometheus.NewDesc(
 		"barkeep_storage_budget_bytes", "The most that barkeep_bar_stored_bytes may be for one Bar.", nil, nil)
@@ -75,7 +75,7 @@ func (c *collector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		barCompliance, barOverall, barReady, barStalled, barClusters, barUpdated, barHealthy, barFailed, barUnknown,
 		barProblem, barNotice, barRollout, barResend, barRepairs, bars, orphans, clusterConnected, clusterAgent,
-		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned, barDependent, checkOutcome, checkValue,
+		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned, barAwaitingDependency, checkOutcome, checkValue,
 		replicasTotal, replicasReady, replicasUnplaced,
 	} {
 		out <- desc
@@ -133,7 +133,7 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barLagging, b.SecretLaggards())
 	set(barSecretHeld, b.SecretsHeld())
 	set(barAwaiting, b.Counts.AwaitingWindow)
-	set(barDependent, b.Counts.AwaitingDependency)
+	set(barAwaitingDependency, b.Counts.AwaitingDependency)
 	set(barPinned, b.Counts.Pinned)
 	collectChecks(out, b)
 	collectReplicas(out, b)

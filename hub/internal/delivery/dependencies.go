@@ -36,7 +36,7 @@ func dependenciesMet(p *Plan, s *Slot, intent Intent) Hold {
 // unmet returns the dependencies that an intent must wait for. The spec's versions are about the spec's revision,
 // so an earlier one, as a cluster gets that joins in mid-rollout, takes any.
 func (p *Plan) unmet(s *Slot, intent Intent) []api.Dependency {
-	changes := slices.Contains([]Why{Join, Advance, Resend}, intent.Why) || intent.Why == Scale && p.startsEnforcing(s)
+	changes := takesTurn(intent) || intent.Why == Scale && p.startsEnforcing(s)
 	if !changes || p.Siblings == nil || p.Bar.Spec.RemediationAction == api.Inform {
 		return nil
 	}
@@ -75,11 +75,11 @@ func (p *Plan) lack(d api.Dependency, c *targets.Cluster) string {
 		return "waits for its window"
 	case row.Compliance == api.NonCompliant:
 		return "is failing there with " + row.Reason
-	case there.onTrial(other.Spec.Rollout) && there.verdict().Outcome == api.CheckFailed:
+	case there.askedForChecks(other.Spec.Rollout) && there.verdict().Outcome == api.CheckFailed:
 		return "has failed a check there"
 	case !row.Healthy:
 		return "is not healthy there yet"
-	case d.Version != "" && there.onTrial(other.Spec.Rollout) && there.verdict().Outcome != api.CheckPassed:
+	case d.Version != "" && there.askedForChecks(other.Spec.Rollout) && there.verdict().Outcome != api.CheckPassed:
 		return "has yet to pass its checks there" // A rollback may still take that version away.
 	}
 	return ""
@@ -177,7 +177,7 @@ func (p *Plan) missingDependencyNotice() string {
 		}
 	}
 	if len(missing) == 0 {
-		return p.lostVersionNotice()
+		return ""
 	}
 	return fmt.Sprintf("namespace %s has no Bar %s, and changes wait until it does: create it, or correct spec.dependsOn",
 		p.Bar.Namespace, text.Names(missing))

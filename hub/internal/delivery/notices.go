@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (p *Plan) notices(state *api.RolloutState) []api.Notice {
 		{Reason: api.ReasonSecretUrgent, Message: p.urgentNotice()},
 		{Reason: api.ReasonUnknownTimeZone, Message: p.zoneNotice()},
 		{Reason: api.ReasonPinUnused, Message: p.strayPinNotice()},
-		{Reason: api.ReasonDependencyMissing, Message: p.missingDependencyNotice()},
+		{Reason: api.ReasonDependencyMissing, Message: cmp.Or(p.missingDependencyNotice(), p.lostVersionNotice())},
 		{Reason: api.ReasonProtectionMissing, Message: p.protectionNotice()},
 	}, p.spreadNotices()...) {
 		if notice.Message != "" {

@@ -41,7 +41,7 @@ type Plan struct {
 	Checks []api.CheckStatus
 	// Spread has each cluster's count. It is nil unless the Bar is spread.
 	Spread *spread.Decision
-	// Moved is true once the plan's writes have changed some of those.
+	// Moved is true once the plan's writes have changed some cluster's replica count.
 	Moved bool
 
 	renderers map[string]*render.Renderer

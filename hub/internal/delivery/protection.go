@@ -43,7 +43,7 @@ func GuardsSecrets(bar *api.Bar) bool {
 // sharedValuesApproved keeps a Bar from changing a Secret on a cluster with no approval, where another Bar
 // needs one for that. Among Bars that share a Secret, the value that is sent last wins.
 func sharedValuesApproved(p *Plan, s *Slot, intent Intent) Hold {
-	if len(p.Secrets.Sources) == 0 || !p.Protected() {
+	if len(p.Siblings) == 0 || len(p.Secrets.Sources) == 0 || !p.Protected() {
 		return Hold{}
 	}
 	if approvedItself := len(approvalsFor(p.Bar, s.Cluster)) > 0; intent.Why != Reseal && (!takesTurn(intent) || approvedItself) {

@@ -25,26 +25,11 @@ const judgedInTrouble = "judged in trouble"
 // TestSpreadHistoriesKeepTheTotal steps the whole plan for a spread Bar, while clusters are cut off, fill up and are
 // drained, writes fail, the hub crashes, and people scale the Bar, change its clusters and ship good and bad images.
 func TestSpreadHistoriesKeepTheTotal(t *testing.T) {
-	collectRarely(t)
-	seen, failed := map[string]int{}, 0
-	for seed := range max(*histories, *onlySeed+1) {
-		if *onlySeed >= 0 && seed != *onlySeed {
-			continue
-		}
+	seen := runHistories(t, func(seed int) (map[string]bool, []string, error) {
 		s := newSpreadHistory(seed)
-		if err := s.run(); err != nil {
-			t.Errorf("-seed %d: %v", seed, err)
-			if failed++; failed == 1 {
-				t.Log(strings.Join(s.diary, "\n"))
-			} else if failed == 20 {
-				t.FailNow()
-			}
-		}
-		for what := range s.seen {
-			seen[what]++
-		}
-	}
-	t.Log(seen)
+		err := s.run()
+		return s.seen, s.diary, err
+	})
 	for _, what := range []any{
 		api.MoveFailover, api.MoveFailback, api.MoveSpill, api.MoveDrain, api.MoveRebalance, api.ShareSilent, api.ShareDoubted,
 		api.ShareLost, api.ShareRecovering, api.ShareHeld, api.ShareFull, api.ShareKept, api.ReasonReplicasUnplaced,

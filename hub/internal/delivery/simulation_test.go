@@ -37,6 +37,31 @@ func collectRarely(t *testing.T) {
 	t.Cleanup(func() { debug.SetGCPercent(before) })
 }
 
+// runHistories runs the seeds that the flags ask for, and counts in how many histories each thing was seen.
+func runHistories(t *testing.T, run func(seed int) (seen map[string]bool, diary []string, err error)) map[string]int {
+	collectRarely(t)
+	counts, failed := map[string]int{}, 0
+	for seed := range max(*histories, *onlySeed+1) {
+		if *onlySeed >= 0 && seed != *onlySeed {
+			continue
+		}
+		seen, diary, err := run(seed)
+		if err != nil {
+			t.Errorf("-seed %d: %v", seed, err)
+			if failed++; failed == 1 {
+				t.Log(strings.Join(diary, "\n"))
+			} else if failed == 20 {
+				t.FailNow()
+			}
+		}
+		for what := range seen {
+			counts[what]++
+		}
+	}
+	t.Log(counts)
+	return counts
+}
+
 // TestSimulatedHistoriesKeepThePromises steps the whole plan against simulated clusters, while people
 // edit and steer the Bar, clusters are relabelled and cut off, writes fail and the hub crashes.
 // Every other history has Secrets too, whose values, labels, grant and keys change.
@@ -44,29 +69,14 @@ func collectRarely(t *testing.T) {
 // A third have checks, and most of those a dependency or a protected namespace.
 // A referee that shares no code with the plan checks every write and every status.
 func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
-	collectRarely(t)
-	seen, failed := map[string]int{}, 0
-	for seed := range *histories {
-		if *onlySeed >= 0 && seed != *onlySeed {
-			continue
-		}
+	seen := runHistories(t, func(seed int) (map[string]bool, []string, error) {
 		s := newSimulation(seed, seed%4 >= 2)
 		if seed%3 == 0 {
 			s.useGates()
 		}
-		if err := s.run(); err != nil {
-			t.Errorf("-seed %d: %v", seed, err)
-			if failed++; failed == 1 {
-				t.Log(strings.Join(s.diary, "\n"))
-			} else if failed == 20 {
-				t.FailNow()
-			}
-		}
-		for reason := range s.reasons {
-			seen[reason]++
-		}
-	}
-	t.Log(seen)
+		err := s.run()
+		return s.reasons, s.diary, err
+	})
 	for _, reason := range []string{
 		api.ReasonRolledBack, api.ReasonRollingBack, api.ReasonHalted, api.ReasonSuspended, api.ReasonSoaking, api.ReasonStageIdle,
 		api.ReasonAwaitingApproval, api.ReasonTooManyRemovals, api.ReasonAwaitingReplacement, api.ReasonOverrideFailed,

@@ -127,7 +127,7 @@ func (s *Slot) trialIsOver() bool {
 	return len(results) > 0 && !slices.ContainsFunc(results, func(r api.CheckResult) bool { return !r.Outcome.Final() })
 }
 
-// verdict returns what a cluster's trial has found, whichever that is.
+// verdict returns what a cluster's trial has found, even if its stage now asks for another trial.
 func (s *Slot) verdict() rollout.Verdict {
 	results := s.results()
 	if len(results) == 0 {
@@ -147,8 +147,8 @@ func (s *Slot) verdict() rollout.Verdict {
 	return rollout.Verdict{Outcome: result.Outcome, Detail: "check " + check.Name + ": " + result.Message}
 }
 
-// onTrial reports whether a cluster with pods has been asked for checks that a rollout, which may be nil, still has.
-func (s *Slot) onTrial(policy *api.Rollout) bool {
+// askedForChecks reports whether a cluster with pods has been asked for checks that a rollout, which may be nil, still has.
+func (s *Slot) askedForChecks(policy *api.Rollout) bool {
 	asked := func(stage api.Stage) bool { return asks(s.Has.Spec.Trial, &stage) }
 	return policy != nil && !idle(s.Has) && slices.ContainsFunc(policy.Stages, asked)
 }
