@@ -126,12 +126,16 @@ var webhookBackend = []string{
 spec: {selector: {app: webhook}, ports: [{port: 443}]}}`,
 }
 
+// probeWebhook tries out the creation of a ConfigMap, and returns the error that kubectl prints.
+func (w *whole) probeWebhook() string {
+	return w.tryKubectl(w.cluster, aConfigMap("probe", "a"), "create", "--dry-run=server", "-f", "-").stderr
+}
+
 // waitCalled waits until the cluster's API server gets answers from the webhook about new ConfigMaps.
 func (w *whole) waitCalled(server *webhook.Server) {
 	w.t.Helper()
 	w.Eventually(func(g Gomega) {
-		probe := aConfigMap("probe", "a")
-		g.Expect(w.tryKubectl(w.cluster, probe, "create", "--dry-run=server", "-f", "-").stderr).To(BeEmpty())
+		g.Expect(w.probeWebhook()).To(BeEmpty())
 		g.Expect(server.Requests()).To(ContainElement(HaveField("Name", "probe")))
 	}).Should(Succeed())
 }
@@ -143,13 +147,12 @@ func TestAWebhookComesAfterItsBackendGoesBeforeItAndCanBeMended(t *testing.T) {
 	w.waitCalled(server)
 
 	t.Log("The webhook keeps its own pod from coming back, until the Bar narrows it.")
+	// A deleted pod answers for a moment longer, which is mostly long enough to admit its replacement.
+	server.Refuse(func(r webhook.Request) bool { return r.Operation == admissionv1.Create && r.Kind.Kind == "Pod" })
 	w.delete(w.cluster, &w.pods(w.cluster)[0])
-	w.Eventually(func(g Gomega) {
-		for _, pod := range w.pods(w.cluster) { // A pod that came back while the old one still answered.
-			_ = w.cluster.Client.Delete(w.ctx, &pod)
-		}
-		g.Expect(reread(w.env, g, hub, w.work(w.cluster, "web")).Status.Reason).To(Equal(api.ReasonFailedCreate))
-	}).Should(Succeed())
+	w.Eventually(w.probeWebhook).Should(ContainSubstring("failed calling webhook"))
+	server.Refuse(nil)
+	w.waitProblem("web", api.ReasonFailedCreate, w.cluster.Name)
 	w.deliver(append([]string{server.Validating("configmaps", "services", "deployments")}, webhookBackend...)...)
 
 	w.remove()
