@@ -21,6 +21,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/cluster"
 	"github.com/barkeep-dev/barkeep/hub/ingress"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/internal/logrelay"
 	"github.com/barkeep-dev/barkeep/hub/internal/secrets"
 	"github.com/barkeep-dev/barkeep/hub/liveness"
 	"github.com/barkeep-dev/barkeep/hub/metrics"
@@ -50,6 +51,8 @@ type Options struct {
 	PerClusterMetrics bool
 	// NoPolicyReports writes no reports in any format, and deletes those that were written.
 	NoPolicyReports bool
+	// Governance keeps an OCM Policy for each Bar.
+	Governance bool
 }
 
 // Run runs the hub's controllers until ctx ends or leadership is lost.
@@ -109,6 +112,7 @@ func run(ctx context.Context, config *rest.Config, o Options) error {
 		mgr.Add(monitor),
 		clusters.SetupWithManager(mgr, o.Workers),
 		(&cluster.Expirer{Client: c, Clock: clk}).SetupWithManager(mgr),
+		(&logrelay.Relay{Client: c, Live: live, Clock: clk}).SetupWithManager(mgr),
 		bars.SetupWithManager(mgr, o.Workers),
 		ingresses.SetupWithManager(ctx, mgr, o.Workers),
 		mgr.Add(&metrics.Exporter{

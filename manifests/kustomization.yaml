@@ -6,6 +6,7 @@ resources:
 - crds/barkeep.dev_bars.yaml
 - crds/barkeep.dev_barworks.yaml
 - crds/barkeep.dev_logrequests.yaml
+- crds/barkeep.dev_podlogrequests.yaml
 - hub/namespace.yaml
 - hub/rbac.yaml
 - hub/agent-role.yaml

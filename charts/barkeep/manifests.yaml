@@ -7677,6 +7677,209 @@ objects:
       storage: true
       subresources:
         status: {}
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata:
+    annotations:
+      argocd.argoproj.io/sync-options: Prune=false,Delete=false
+      kustomize.toolkit.fluxcd.io/prune: disabled
+    name: podlogrequests.barkeep.dev
+  spec:
+    group: barkeep.dev
+    names:
+      kind: PodLogRequest
+      listKind: PodLogRequestList
+      plural: podlogrequests
+      singular: podlogrequest
+    scope: Namespaced
+    versions:
+    - additionalPrinterColumns:
+      - jsonPath: .spec.bar.name
+        name: Bar
+        type: string
+      - jsonPath: .spec.cluster
+        name: Cluster
+        type: string
+      - jsonPath: .status.answered
+        name: Answered
+        type: boolean
+      - jsonPath: .metadata.creationTimestamp
+        name: Age
+        type: date
+      name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          description: PodLogRequest asks for one page of a Bar's pods' logs on one
+            cluster. Whoever may get pods/log in the Bar's namespace may create one
+            there, on a hub with tenant logs. Anyone who knows its name may read it,
+            so the name must be random. The hub answers once, and deletes it a minute
+            after its creation.
+          properties:
+            apiVersion:
+              description: 'APIVersion defines the versioned schema of this representation
+                of an object. Servers should convert recognized schemas to the latest
+                internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
+              type: string
+            kind:
+              description: 'Kind is a string value representing the REST resource
+                this object represents. Servers may infer this from the endpoint the
+                client submits requests to. Cannot be updated. In CamelCase. More
+                info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: spec says which lines are wanted. Its bar is required,
+                and must be of the request's namespace.
+              properties:
+                bar:
+                  description: bar is the Bar whose pods to read. When omitted it
+                    is the agent's own log.
+                  properties:
+                    name:
+                      description: name is the Bar's name.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: namespace is the Bar's namespace.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                cluster:
+                  description: cluster is the managed cluster to read from. The Bar
+                    must have been sent there.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                container:
+                  description: container is the container to read. When omitted it
+                    is an init container that has not succeeded, else one that is
+                    down after a crash, else the one that kubectl would pick.
+                  maxLength: 63
+                  type: string
+                cursor:
+                  description: cursor is an earlier answer's, to go on from where
+                    that ended.
+                  maxLength: 16384
+                  type: string
+                pod:
+                  description: pod is the one pod to read, or the start of pods' names
+                    up to a dash. When omitted it is up to 20, those that are not
+                    ready first.
+                  maxLength: 253
+                  type: string
+                previous:
+                  description: previous reads the container's run before its last
+                    restart.
+                  type: boolean
+                sinceSeconds:
+                  description: sinceSeconds leaves out those of them that are older
+                    than this.
+                  format: int32
+                  maximum: 2147483647
+                  minimum: 1
+                  type: integer
+                tailLines:
+                  description: tailLines is how many of each log's last lines to start
+                    with. When omitted it is 100.
+                  format: int32
+                  maximum: 10000
+                  minimum: 0
+                  type: integer
+                waitSeconds:
+                  description: waitSeconds is how long the agent may wait for a new
+                    line before it answers with none.
+                  format: int32
+                  maximum: 30
+                  minimum: 0
+                  type: integer
+              required:
+              - cluster
+              type: object
+              x-kubernetes-validations:
+              - message: 'a PodLogRequest is answered once: create another'
+                rule: self == oldSelf
+            status:
+              description: status is the agent's answer, or the hub's refusal.
+              properties:
+                answered:
+                  description: answered is true once the agent has answered.
+                  type: boolean
+                cursor:
+                  description: cursor marks the end of this answer. Only the agent
+                    can read it.
+                  maxLength: 16384
+                  type: string
+                logs:
+                  description: logs are the new lines of each container, at most 256
+                    KiB in all.
+                  items:
+                    description: ContainerLog is a piece of one container's log.
+                    properties:
+                      container:
+                        description: container is the container's name.
+                        maxLength: 63
+                        type: string
+                      lines:
+                        description: lines are in the order in which they were written.
+                        items:
+                          description: LogLine is one line of a log.
+                          properties:
+                            text:
+                              description: text is the line as it was written, cut
+                                after 8 KiB. It may hold control characters.
+                              maxLength: 8256
+                              type: string
+                            time:
+                              description: time is when it was written, by its node's
+                                clock.
+                              format: date-time
+                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                              type: string
+                          required:
+                          - time
+                          type: object
+                        maxItems: 8192
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      notice:
+                        description: notice says what is missing before these lines,
+                          or why there are none.
+                        maxLength: 1024
+                        type: string
+                      pod:
+                        description: pod is the pod's name. It is empty for a notice
+                          about the whole request.
+                        maxLength: 253
+                        type: string
+                    type: object
+                  maxItems: 64
+                  type: array
+                  x-kubernetes-list-type: atomic
+                more:
+                  description: more is true if lines were left for the next page.
+                  type: boolean
+                refusal:
+                  description: refusal is why the agent does not serve this request.
+                  maxLength: 1024
+                  type: string
+                transient:
+                  description: 'transient is true if the refusal may pass: the cluster
+                    is offline, or the namespace is at its limit.'
+                  type: boolean
+              type: object
+          required:
+          - spec
+          type: object
+      served: true
+      storage: true
+      subresources:
+        status: {}
 - apiVersion: v1
   kind: Namespace
   metadata:
@@ -7749,6 +7952,21 @@ objects:
     - list
     - watch
     - delete
+  - apiGroups:
+    - barkeep.dev
+    resources:
+    - podlogrequests
+    verbs:
+    - get
+    - list
+    - watch
+    - delete
+  - apiGroups:
+    - barkeep.dev
+    resources:
+    - podlogrequests/status
+    verbs:
+    - update
   - apiGroups:
     - admissionregistration.k8s.io
     resources:
@@ -8134,6 +8352,35 @@ objects:
     - managedclusteraddons
     verbs:
     - get
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: Role
+  metadata:
+    name: barkeep-leader-view
+    namespace: barkeep-system
+  rules:
+  - apiGroups:
+    - coordination.k8s.io
+    resourceNames:
+    - barkeep-hub
+    resources:
+    - leases
+    verbs:
+    - get
+    - list
+    - watch
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: RoleBinding
+  metadata:
+    name: barkeep-leader-view
+    namespace: barkeep-system
+  roleRef:
+    apiGroup: rbac.authorization.k8s.io
+    kind: Role
+    name: barkeep-leader-view
+  subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
 - apiVersion: admissionregistration.k8s.io/v1
   kind: ValidatingAdmissionPolicy
   metadata:

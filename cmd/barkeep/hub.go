@@ -60,5 +60,6 @@ func newHubCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&o.PerClusterMetrics, "per-cluster-metrics", true, "Export barkeep_bar_compliance, which has a series for each Bar on each cluster")
 	cmd.Flags().BoolVar(&reports, "policy-reports", true,
 		"Write a report for each cluster, in wgpolicyk8s.io and openreports.io; false deletes those that were written")
+	cmd.Flags().BoolVar(&o.Governance, "governance", false, "Keep an OCM Policy for each Bar; barkeep install --governance sets it, and gives the rights")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -28,16 +30,22 @@ type logsOptions struct {
 	since              time.Duration
 	follow, timestamps bool
 	output             string
-	printing           sync.Mutex
+	// picked is true if the clusters were not named.
+	picked   bool
+	printing sync.Mutex
 }
 
 func newLogsCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	o := &logsOptions{IOStreams: streams}
 	cmd := &cobra.Command{
-		Use:   "logs --cluster CLUSTER [BAR]",
+		Use:   "logs [BAR] [--cluster CLUSTER]",
 		Short: "Print an agent's log, or the logs of a Bar's pods",
-		Long:  "Print an agent's log, or the logs of a Bar's pods. They come through the hub, so you need no access to the cluster.",
-		Example: `  # What the agent of cluster1 has been doing
+		Long: fmt.Sprintf(`Print an agent's log, or the logs of a Bar's pods. They come through the hub, so you need no access to the cluster.
+Without --cluster, read a Bar on up to %d of the clusters on which it fails.`, maxFailingClusters),
+		Example: `  # Wherever a Bar fails
+  barkeep logs web
+
+  # What the agent of cluster1 has been doing
   barkeep logs --cluster cluster1 --since 10m
 
   # The last words of a container that crashes
@@ -70,23 +78,33 @@ func newLogsCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		if len(args) == 1 {
 			o.spec.Bar = &api.BarRef{Namespace: hub.namespace, Name: args[0]}
 		}
-		var group sync.WaitGroup
-		var failed sync.Once
-		for _, cluster := range o.clusters {
-			group.Go(func() {
-				reader := logs.Reader{Client: hub, Cluster: cluster, Spec: o.spec, Follow: o.follow, Emit: o.print}
-				if readErr := reader.Read(cmd.Context()); readErr != nil {
-					failed.Do(func() { err = exitError{status: 1} })
-					o.printing.Lock()
-					defer o.printing.Unlock()
-					fmt.Fprintf(o.ErrOut, "error: %s: %v\n", cluster, readErr)
-				}
-			})
+		if len(o.clusters) == 0 {
+			if err := o.pickFailing(cmd.Context(), kube); err != nil {
+				return err
+			}
 		}
-		group.Wait()
-		return err
+		return o.read(cmd.Context(), hub)
 	}
 	return cmd
+}
+
+// read prints the logs of all clusters at once. One that fails does not stop the others.
+func (o *logsOptions) read(ctx context.Context, hub *connection) error {
+	var group errgroup.Group
+	for _, cluster := range o.clusters {
+		group.Go(func() error {
+			reader := logs.Reader{Client: hub, Cluster: cluster, Spec: o.spec, Follow: o.follow, Emit: o.print}
+			err := reader.Read(ctx)
+			if err == nil {
+				return nil
+			}
+			o.printing.Lock()
+			defer o.printing.Unlock()
+			fmt.Fprintf(o.ErrOut, "error: %s: %v\n", cluster, err)
+			return exitError{status: 1}
+		})
+	}
+	return group.Wait()
 }
 
 func (o *logsOptions) complete(args []string, tailGiven bool) error {
@@ -95,8 +113,8 @@ func (o *logsOptions) complete(args []string, tailGiven bool) error {
 		o.tail = api.MaxTailLines
 	}
 	switch {
-	case len(o.clusters) == 0 || o.clusters[0] == "":
-		return errors.New("name a cluster with --cluster; `barkeep status` lists them")
+	case len(o.clusters)+len(args) == 0, slices.Contains(o.clusters, ""):
+		return errors.New("name a Bar, or name a cluster with --cluster; `barkeep status` lists them")
 	case len(args) == 1 && len(validation.IsDNS1123Label(args[0])) > 0:
 		return fmt.Errorf("%q is not the name of a Bar: give the name alone, and its namespace with --namespace", args[0])
 	case len(o.clusters) > maxLogClusters:
@@ -123,7 +141,7 @@ func (o *logsOptions) print(entries []logs.Entry) {
 		if o.spec.Bar != nil && o.spec.Pod != e.Pod {
 			prefix = e.Pod
 		}
-		if len(o.clusters) > 1 {
+		if len(o.clusters) > 1 || o.picked {
 			prefix = path.Join(e.Cluster, prefix)
 		}
 		if prefix != "" {

@@ -41,7 +41,7 @@ type reference struct {
 func writeReference(path, apiDir string) error {
 	r := &reference{}
 	r.WriteString(referenceIntro)
-	for _, plural := range []string{"bars", "barworks", "appliedbars", "baragents", "logrequests"} {
+	for _, plural := range []string{"bars", "barworks", "appliedbars", "baragents", "logrequests", "podlogrequests"} {
 		crd, err := readCRD("crds/barkeep.dev_" + plural + ".yaml")
 		if err != nil {
 			return err

@@ -14,9 +14,6 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/queue"
 )
 
-// logRequestLifetime outlasts the longest wait that a request may ask for.
-const logRequestLifetime = time.Minute
-
 // Expirer deletes the LogRequests that their readers have left behind.
 type Expirer struct {
 	Client client.Client
@@ -36,7 +33,7 @@ func (e *Expirer) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	now := e.Clock.Now()
-	if expiry := request.CreationTimestamp.Add(logRequestLifetime); now.Before(expiry) {
+	if expiry := request.CreationTimestamp.Add(api.LogRequestLifetime); now.Before(expiry) {
 		return queue.Result(now, expiry, nil)
 	}
 	return queue.Result(now, time.Time{}, client.IgnoreNotFound(e.Client.Delete(ctx, request, client.Preconditions{UID: &request.UID})))

@@ -1,4 +1,4 @@
-// Package logs reads a cluster's logs from the hub, a LogRequest at a time.
+// Package logs reads a cluster's logs from the hub, a request at a time.
 package logs
 
 import (
@@ -11,18 +11,17 @@ import (
 
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/world"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 const (
-	// patience is how long an agent has to answer, beyond the wait that it was allowed.
-	patience = 10 * time.Second
+	// retryPause is how many seconds pass between two requests while they fail.
+	retryPause  = 3
+	stillTrying = "; still trying"
 	// followWait is how long an agent may hold a request while there is no new line.
 	followWait = 15
 	// maxPages ends a reading that does not follow, if the log grows faster than it is read.
@@ -46,104 +45,83 @@ type Reader struct {
 	Spec    api.LogRequestSpec
 	// Follow keeps reading until the context ends, through any outage after the first page.
 	Follow bool
+	// Await has a reader that follows also wait out an outage before the first page.
+	Await bool
 	// Emit is given each page's entries, in the order of their times.
 	Emit func([]Entry)
 }
 
 // Read reads the logs. It returns nil if ctx ends while it follows them.
 func (r *Reader) Read(ctx context.Context) error {
-	if err := r.checkOnline(ctx); err != nil {
+	offline, err := r.offline(ctx)
+	switch {
+	case err != nil:
 		return err
+	case offline != "" && (!r.Follow || !r.Await):
+		return errors.New(offline)
+	case offline != "":
+		r.notice(offline + stillTrying)
 	}
-	spec, pace, interrupted := r.Spec, rate.NewLimiter(1, 3), false
+	interrupted := offline != ""
+	source, spec := &asker{client: r.Client, cluster: r.Cluster}, r.Spec
+	pace := rate.NewLimiter(1, retryPause)
 	for pages := 1; ; pages++ {
-		answer, err := r.ask(ctx, spec)
+		answer, err := source.ask(ctx, spec)
 		switch {
 		case ctx.Err() != nil && r.Follow:
 			return nil
-		case err != nil && (!r.Follow || spec.Cursor == "" || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)):
+		case err != nil && !r.outlasts(err, spec.Cursor == ""):
 			return err
 		case err != nil:
 			if !interrupted {
-				r.notice(fmt.Sprintf("%v; will go on from the same line when it does", err))
+				r.notice(err.Error() + stillTrying)
 			}
 			interrupted = true
+			_ = pace.WaitN(ctx, retryPause) // If ctx has ended, so does the next request.
+			continue
 		case answer.Refusal != "":
 			return errors.New(text.Line(answer.Refusal))
-		default:
-			if interrupted {
-				r.notice("resumed")
-			}
+		case interrupted:
+			r.notice("resumed")
 			interrupted = false
-			r.Emit(entries(r.Cluster, answer))
-			if spec.Cursor = answer.Cursor; r.Follow {
-				spec.WaitSeconds = followWait
-			} else if !answer.More {
-				return nil
-			} else if pages == maxPages {
-				r.notice(fmt.Sprintf("stopped after %d pages: ask for fewer lines, or follow the log", maxPages))
-				return nil
-			}
 		}
-		if answer == nil || !answer.More {
-			_ = pace.Wait(ctx) // If ctx has ended, so does the next request.
+		r.Emit(entries(r.Cluster, answer))
+		spec.Cursor = answer.Cursor
+		switch {
+		case r.Follow:
+			spec.WaitSeconds = followWait
+		case !answer.More:
+			return nil
+		case pages == maxPages:
+			r.notice(fmt.Sprintf("stopped after %d pages: ask for fewer lines, or follow the log", maxPages))
+			return nil
+		}
+		if !answer.More {
+			_ = pace.Wait(ctx)
 		}
 	}
+}
+
+// outlasts reports whether the reading goes on after a request has failed.
+func (r *Reader) outlasts(err error, first bool) bool {
+	final := errors.As(err, new(denied)) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsInvalid(err)
+	return r.Follow && (!first || r.Await) && !final
 }
 
 func (r *Reader) notice(message string) {
 	r.Emit([]Entry{{Cluster: r.Cluster, Text: text.Line(message), Notice: true}})
 }
 
-// checkOnline fails at once if the hub knows that no answer will come, and the user may see that.
-func (r *Reader) checkOnline(ctx context.Context) error {
-	addon := &addonv1alpha1.ManagedClusterAddOn{}
-	switch err := r.Client.Get(ctx, client.ObjectKey{Namespace: r.Cluster, Name: api.AddonName}, addon); {
+// offline says why no answer will come, if the hub knows that and the user may see it.
+func (r *Reader) offline(ctx context.Context) (string, error) {
+	why, err := world.Offline(ctx, r.Client, r.Cluster)
+	switch {
 	case apierrors.IsNotFound(err):
-		return errors.New("no such cluster has the addon: `barkeep status` lists those that do, or says if Barkeep is not installed")
+		return "", errors.New("no such cluster has the addon: `barkeep status` lists those that do, or says if Barkeep is not installed")
 	case apierrors.IsForbidden(err):
-		return nil
-	case err != nil:
-		return err
+		return "", nil
 	}
-	c := meta.FindStatusCondition(addon.Status.Conditions, api.ConditionAgentConnected)
-	if c != nil && c.Status != metav1.ConditionTrue && c.Reason != api.ReasonUninstalling { // An agent that has stood down still answers.
-		return fmt.Errorf("the cluster is offline: %s", text.Line(c.Message))
-	}
-	return nil
-}
-
-// ask makes one request and waits for its answer.
-func (r *Reader) ask(parent context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
-	ctx, cancel := context.WithTimeout(parent, patience+time.Duration(spec.WaitSeconds)*time.Second)
-	defer cancel()
-	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: r.Cluster, GenerateName: "logs-"}, Spec: spec}
-	if err := r.Client.Create(ctx, request); apierrors.IsForbidden(err) {
-		return nil, fmt.Errorf("%w: ask for the ClusterRole barkeep-log-reader in namespace %s", err, r.Cluster)
-	} else if err != nil {
-		return nil, fmt.Errorf("the hub does not take the request: %w", err)
-	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), 2*time.Second)
-		defer cancel()
-		_ = r.Client.Delete(ctx, request) // Otherwise it expires.
-	}()
-
-	watcher, err := r.Client.Watch(ctx, &api.LogRequestList{}, client.InNamespace(r.Cluster), client.MatchingFields{"metadata.name": request.Name},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: request.ResourceVersion}})
-	if err != nil {
-		return nil, fmt.Errorf("the hub does not answer: %w", err)
-	}
-	defer watcher.Stop()
-	for event := range watcher.ResultChan() {
-		if seen, ok := event.Object.(*api.LogRequest); ok && seen.Status.Answered {
-			return &seen.Status, nil
-		}
-	}
-	if ctx.Err() == nil {
-		return nil, errors.New("the hub does not answer")
-	}
-	return nil, errors.New("the agent does not answer, and may be offline")
+	return why, err
 }
 
 // entries merges an answer's logs by time, keeping the order within each.

@@ -27,6 +27,12 @@ rules:
 - apiGroups: [barkeep.dev]
   resources: [logrequests]
   verbs: [list, watch, delete]
+- apiGroups: [barkeep.dev]
+  resources: [podlogrequests]
+  verbs: [get, list, watch, delete]
+- apiGroups: [barkeep.dev]
+  resources: [podlogrequests/status]
+  verbs: [update]
 # To tell whether a namespace's protection is in force.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]

@@ -42,3 +42,24 @@ rules:
   resources: [managedclusteraddons]
   resourceNames: [barkeep]
   verbs: [get]
+---
+# A status is current only while the hub controller holds this Lease, so whoever reads a Bar must be able to tell.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: barkeep-leader-view
+  namespace: barkeep-system
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [barkeep-hub]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: barkeep-leader-view
+  namespace: barkeep-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: barkeep-leader-view}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: system:authenticated}

@@ -24,6 +24,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&BarAgent{}, &BarAgentList{},
 		&BarGrant{}, &BarGrantList{},
 		&LogRequest{}, &LogRequestList{},
+		&PodLogRequest{}, &PodLogRequestList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

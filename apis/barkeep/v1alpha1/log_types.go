@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // LogRequest asks a cluster's agent for one page of its own log or of a Bar's pods' logs. It is
 // created on the hub, in that cluster's namespace. The agent answers once, and the hub deletes
@@ -41,6 +45,8 @@ const (
 	// DefaultTailLines is the tail of a request that states none, and MaxTailLines the longest.
 	DefaultTailLines = 100
 	MaxTailLines     = 10000
+	// LogRequestLifetime is how long the hub keeps a request. It outlasts the longest wait that one may ask for.
+	LogRequestLifetime = time.Minute
 )
 
 // LogRequestSpec says which lines are wanted.
