@@ -70,12 +70,16 @@ func (f *processFlags) start(cmd *cobra.Command, keysAndValues ...any) (context.
 	return ctrl.LoggerInto(cmd.Context(), log), config, nil
 }
 
-func addDaemonFlags(cmd *cobra.Command, o *daemon.Options) {
+func addListenFlags(cmd *cobra.Command, o *daemon.Options) {
 	flags := cmd.Flags()
-	flags.IntVar(&o.Workers, "workers", 8, "How many of one namespace's Bars or Ingresses to reconcile at once")
 	flags.StringVar(&o.HealthAddress, "health-address", "0", "Address for /healthz and /readyz, or 0 for none")
 	flags.StringVar(&o.MetricsAddress, "metrics-address", "0", "Address for /metrics over HTTPS, or 0 for none")
 	flags.StringVar(&o.PprofAddress, "pprof-address", "0", "Address for /debug/pprof, or 0 for none; it asks for no credentials, so use loopback")
+}
+
+func addDaemonFlags(cmd *cobra.Command, o *daemon.Options) {
+	addListenFlags(cmd, o)
+	cmd.Flags().IntVar(&o.Workers, "workers", 8, "How many of one namespace's Bars or Ingresses to reconcile at once")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if o.Workers < 1 || o.Workers > 256 {
 			return fmt.Errorf("--workers is %d: use 1 to 256", o.Workers)

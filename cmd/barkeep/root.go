@@ -40,7 +40,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	group("Write Bars", newConvertCommand(), newDiffCommand())
 	group("Watch and steer Bars", newStatusCommand(), newSecretsCommand(), newDashboardCommand(), newLogsCommand(streams),
 		newRolloutCommand(), newPruneCommand(), newDrainCommand(), newUndrainCommand())
-	group("Run in a cluster", newHubCommand(), newAgentCommand())
+	group("Run in a cluster", newHubCommand(), newAgentCommand(), newDashboardServerCommand())
 	root.AddCommand(newVersionCommand())
 	eachCommand(root, inheritCompletion)
 	return root

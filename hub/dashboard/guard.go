@@ -12,11 +12,6 @@ import (
 	"sync"
 )
 
-// policy lets the page load its own files and nothing else. With no Trusted Types policy, the
-// browser refuses every way of turning a string into markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
-
 // Listen opens host:port, which must be on loopback.
 func Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
@@ -40,6 +35,9 @@ func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
+
+// namesLoopback reports whether a request is for a loopback host. The port may be a tunnel's.
+func namesLoopback(r *http.Request) bool { return isLoopback((&url.URL{Host: r.Host}).Hostname()) }
 
 // guard admits the browsers that have opened a sign-in link. Each link works once.
 type guard struct {
@@ -85,17 +83,10 @@ func (g *guard) signedIn(r *http.Request) bool {
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 func (g *guard) protect(next http.Handler) http.Handler {
-	next = http.NewCrossOriginProtection().Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		header := w.Header()
-		header.Set("Content-Security-Policy", policy)
-		header.Set("Cross-Origin-Resource-Policy", "same-origin")
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Referrer-Policy", "no-referrer")
-		header.Set("Cache-Control", "no-store")
 		switch token := r.URL.Query().Get("token"); {
-		// A site whose name is made to resolve to loopback still sends that name. The port may be a tunnel's.
-		case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
+		// A site whose name is made to resolve to loopback still sends that name.
+		case !namesLoopback(r):
 			http.Error(w, "The dashboard answers only to localhost and loopback addresses.", http.StatusForbidden)
 		case token != "" && r.Method == http.MethodGet && (g.redeem(token) || g.signedIn(r)):
 			http.SetCookie(w, &g.cookie)

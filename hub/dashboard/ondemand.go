@@ -21,16 +21,21 @@ const (
 	readTimeout   = 10 * time.Second
 )
 
+// barKey returns the Bar that a request's path names. Its namespace is empty if there is none.
+func barKey(r *http.Request) client.ObjectKey {
+	return client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
+}
+
 // revisions sends a Bar's history as one event. Snapshots do not hold it, for its size.
-func (s *Server) revisions(w http.ResponseWriter, r *http.Request) {
+func (v viewer) revisions(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 	defer cancel()
-	bar, err := request.Get(ctx, s.Client, client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")})
+	bar, err := request.Get(ctx, v.client, barKey(r))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	history, err := request.History(ctx, s.Client, bar)
+	history, err := request.History(ctx, v.client, bar)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
@@ -44,11 +49,11 @@ type logEvent struct {
 	Error   string       `json:"error,omitempty"`
 }
 
-// log follows an agent's log, or that of a Bar's pods. Its LogRequests are the dashboard's only writes.
-func (s *Server) log(w http.ResponseWriter, r *http.Request) {
+// log follows an agent's log, or that of a Bar's pods.
+func (v viewer) log(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	reader := logs.Reader{
-		Client: s.Client, Cluster: r.PathValue("name"), Follow: !query.Has("previous"),
+		Client: v.client, Cluster: r.PathValue("name"), Follow: !query.Has("previous"), Await: true,
 		Spec: api.LogRequestSpec{Container: query.Get("container"), Previous: query.Has("previous"), TailLines: new(int32(logTail))},
 		// A write fails only if the page has gone, and that ends the request's context.
 		Emit: func(entries []logs.Entry) { _ = sendEvent(w, logEvent{Entries: entries}) },
@@ -60,8 +65,8 @@ func (s *Server) log(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf("%q is not the name of a cluster", reader.Cluster), http.StatusBadRequest)
 		return
 	}
-	defer s.logStreams.Add(-1)
-	if s.logStreams.Add(1) > maxLogStreams {
+	defer v.logStreams.Add(-1)
+	if v.logStreams.Add(1) > maxLogStreams {
 		http.Error(w, fmt.Sprintf("%d logs are open already: close one", maxLogStreams), http.StatusTooManyRequests)
 		return
 	}

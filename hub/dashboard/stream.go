@@ -19,28 +19,51 @@ const (
 
 // frame is what every page shows around its content.
 type frame struct {
-	Hub   string        `json:"hub"`
-	Time  time.Time     `json:"time"`
-	Stale *fleet.Notice `json:"stale"`
-	Gaps  []fleet.Gap   `json:"gaps"`
+	Hub string `json:"hub"`
+	// User is who is signed in to the hosted dashboard, and MayAct whether the page's Bar has buttons for them.
+	User   string        `json:"user"`
+	MayAct bool          `json:"mayAct"`
+	Stale  *fleet.Notice `json:"stale"`
+	Gaps   []fleet.Gap   `json:"gaps"`
+}
+
+// look returns what the viewer may see now, and the frame of the page that a request is for.
+func (v viewer) look(r *http.Request) (*fleet.Snapshot, frame, error) {
+	snapshot, err := v.snapshot(r.Context())
+	if err != nil {
+		return nil, frame{}, err
+	}
+	around, bar := frame{Hub: v.hub, User: v.name, Stale: snapshot.Stale, Gaps: snapshot.Gaps}, barKey(r)
+	around.MayAct, err = v.mayAct(r.Context(), snapshot.Bar(bar.Namespace, bar.Name))
+	return snapshot, around, err
 }
 
 // view makes a page's content: a struct, none of whose fields is ever left out of its JSON.
 type view func(*fleet.Snapshot, *http.Request) any
 
-// live streams a view. The first event has all its fields, and later ones those that have changed.
-func (s *Server) live(content view) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+// live streams a view. The first event has all its fields, and later ones those that have changed, with the time.
+// A change that the viewer cannot see causes no event.
+func live(content view) handler {
+	return func(v viewer, w http.ResponseWriter, r *http.Request) {
 		var shown *fleet.Snapshot
 		var sentAt time.Time
 		sent, tick := fields{}, time.Tick(refresh)
 		for {
-			if snapshot := s.snapshot.Load(); snapshot != shown || time.Since(sentAt) >= beat {
-				changed, err := sent.update(frame{s.Hub, snapshot.Time, snapshot.Stale, snapshot.Gaps}, content(snapshot, r))
-				if err != nil || sendEvent(w, changed) != nil {
-					return // The page shows that it has lost the stream.
-				}
-				shown, sentAt = snapshot, time.Now()
+			snapshot, around, err := v.look(r)
+			if err != nil && shown == nil {
+				http.Error(w, err.Error(), http.StatusBadGateway)
+			}
+			changed := fields{}
+			if err == nil && snapshot != shown {
+				changed, err = sent.update(around, content(snapshot, r))
+				shown = snapshot
+			}
+			if err == nil && (len(changed) > 0 || time.Since(sentAt) >= beat) {
+				err = changed.send(w, snapshot.Time)
+				sentAt = time.Now()
+			}
+			if err != nil {
+				return // The page shows that it has lost the stream, and learns why when it tries again.
 			}
 			select {
 			case <-r.Context().Done():
@@ -75,6 +98,14 @@ func (f fields) update(structs ...any) (fields, error) {
 	return next, nil
 }
 
+// send writes the fields as an event of a time.
+func (f fields) send(w http.ResponseWriter, at time.Time) (err error) {
+	if f["time"], err = at.Truncate(time.Second).MarshalJSON(); err != nil {
+		return err
+	}
+	return sendEvent(w, f)
+}
+
 // sendEvent writes one server-sent event.
 func sendEvent(w http.ResponseWriter, value any) error {
 	data, err := json.Marshal(value)
@@ -82,6 +113,7 @@ func sendEvent(w http.ResponseWriter, value any) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // Otherwise nginx would hold events back.
 	if _, err := fmt.Fprintf(w, "data: %s\n\n", data); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -86,6 +87,9 @@ func (c *Client) probe(ctx context.Context) error {
 
 // Host returns the address of the hub's API server.
 func (c *Client) Host() string { return c.probeURL.Host }
+
+// RESTMapper returns what the client has discovered of the hub's API.
+func (c *Client) RESTMapper() meta.RESTMapper { return c.kube.RESTMapper() }
 
 // Now returns the time by the API server's clock, so that a workstation's wrong one lapses no Lease.
 func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) }

@@ -19,12 +19,12 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/pages"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
-	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 const (
@@ -60,7 +60,7 @@ func (c *Client) sources(ctx context.Context, scope Scope) ([]source, []Gap, err
 	namespaces, gaps := []string{scope.Namespace}, []Gap(nil)
 	if scope.Namespace == "" && scope.Fallback != "" && c.forbidden(ctx, "") {
 		namespaces = c.readable(ctx, scope.Fallback)
-		gaps = []Gap{{PartNamespaces, "you may not list Bars in all namespaces, so only those in " + text.Names(namespaces) + " are shown"}}
+		gaps = []Gap{onlyIn(namespaces)}
 	}
 	named := func(name string) []client.ListOption {
 		return []client.ListOption{client.MatchingFields{work.NameField: name}}
@@ -150,13 +150,32 @@ func (s *source) list(ctx context.Context, reader client.Reader) (objects []runt
 func (s *source) explain(err error) (*Gap, error) {
 	switch forbidden := apierrors.IsForbidden(err); {
 	case forbidden && s.part != "":
-		return &Gap{s.part, "you may not read " + s.what + ", so " + s.effect}, nil
+		return s.forbiddenGap(), nil
 	case forbidden:
 		return nil, fmt.Errorf("you may not read %s: pass --namespace, or ask for the role barkeep-view: %w", s.what, err)
 	case s.part != "" && (meta.IsNoMatchError(err) || apierrors.IsNotFound(err)):
 		return &Gap{s.part, "the hub does not serve " + s.what + ", so " + s.effect}, nil
 	}
 	return nil, fmt.Errorf("reading %s: %w", s.what, err)
+}
+
+func (s *source) forbiddenGap() *Gap {
+	return &Gap{s.part, "you may not read " + s.what + ", so " + s.effect}
+}
+
+// right returns what it takes to list the objects.
+func (s *source) right(scheme *runtime.Scheme) (Right, error) {
+	kind, err := apiutil.GVKForObject(s.object, scheme)
+	if err != nil {
+		return Right{}, err
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(kind) // It is right for these kinds, and needs none to be served.
+	options := (&client.ListOptions{}).ApplyOptions(s.options)
+	right := Right{Verb: "list", Group: resource.Group, Resource: resource.Resource, Namespace: options.Namespace}
+	if options.FieldSelector != nil {
+		right.Name, _ = options.FieldSelector.RequiresExactMatch(work.NameField)
+	}
+	return right, nil
 }
 
 // trim drops, in place, the bulk that a Snapshot does not need.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,10 +30,21 @@ const (
 // It returns an error only if there could be no first Snapshot. After that a lost connection shows
 // as Stale, with ReasonConnectionLost, until everything has been read afresh.
 func (c *Client) Watch(ctx context.Context, scope Scope, show func(*Snapshot)) error {
-	var last *Input
-	publish := func(in *Input) {
-		last, in.Now = in, c.Now()
-		show(Build(in))
+	return c.watch(ctx, scope, func(m *Moment) { show(Build(&m.whole)) })
+}
+
+// Share is Watch of the whole fleet for many readers.
+func (c *Client) Share(ctx context.Context, show func(*Moment)) error {
+	return c.watch(ctx, Scope{}, show)
+}
+
+func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) error {
+	var last *Moment
+	var building sync.Mutex
+	publish := func(m Moment) {
+		m.whole.Now, m.building, m.snapshots = c.Now(), &building, &sync.Map{}
+		last = &m
+		show(last)
 	}
 	for {
 		err := c.follow(ctx, scope, publish)
@@ -42,8 +54,9 @@ func (c *Client) Watch(ctx context.Context, scope Scope, show func(*Snapshot)) e
 		case last == nil:
 			return err
 		}
-		last.Lost = err
-		publish(last)
+		lost := *last
+		lost.whole.Lost = err
+		publish(lost)
 		select {
 		case <-ctx.Done():
 			return nil
@@ -53,7 +66,7 @@ func (c *Client) Watch(ctx context.Context, scope Scope, show func(*Snapshot)) e
 }
 
 // follow publishes for as long as one connection lasts, and returns what ended it.
-func (c *Client) follow(ctx context.Context, scope Scope, publish func(*Input)) error {
+func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment)) error {
 	if err := c.probe(ctx); err != nil {
 		return err
 	}
@@ -64,8 +77,11 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(*Input)) 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var changed atomic.Bool
-	feeds := make([]*feed, len(sources))
+	feeds, rights := make([]*feed, len(sources)), make([]Right, len(sources))
 	for i := range sources {
+		if rights[i], err = sources[i].right(c.kube.Scheme()); err != nil {
+			return err
+		}
 		feeds[i] = startFeed(ctx, c.kube, &sources[i], &changed, fail)
 	}
 	// A watch on a dead connection is silent, so the connection is tried separately.
@@ -90,7 +106,7 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(*Input)) 
 			fail(err)
 			return
 		}
-		publish(in)
+		publish(Moment{whole: *in, sources: sources, rights: rights, readings: readings})
 	})
 	return context.Cause(ctx)
 }

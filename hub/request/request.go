@@ -1,4 +1,4 @@
-// Package request carries out what people ask of a Bar: prune, approve, retry, undo, restart, pin and drain.
+// Package request carries out what people ask of a Bar: prune, approve, retry, undo, restart, pin, suspend and drain.
 // It refuses what would do nothing, and otherwise waits until the hub has acted.
 package request
 

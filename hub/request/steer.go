@@ -88,6 +88,9 @@ func (s *Steering) store(ctx context.Context, c client.Client, key client.Object
 	}
 }
 
+// Request returns what would be asked: the revision, with the stage to approve or the revision to return to.
+func (s *Steering) Request() rollout.Request { return s.request }
+
 // AtSerial has Send refuse the request unless status.rollout.serial is that one.
 func (s *Steering) AtSerial(serial int32) { s.serial = &serial }
 

@@ -1,0 +1,135 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/barkeep-dev/barkeep/hub/fleet"
+)
+
+const (
+	// renewAfter is the age at which an answer that is in use is asked for again, with nobody waiting for it.
+	renewAfter = 15 * time.Second
+	// trustFor is the age at which an answer no longer counts. With the API server's own caches, it keeps
+	// the time for which a lost right still works under a minute.
+	trustFor = 40 * time.Second
+
+	reviewTimeout = 5 * time.Second
+	inFlight      = 16
+)
+
+// Rights remembers what the API server has lately said of one person's rights. It is safe for concurrent use.
+type Rights struct {
+	review func(context.Context, fleet.Right) (bool, error)
+	clock  clock.PassiveClock
+
+	mu       sync.Mutex
+	answers  map[fleet.Right]answer
+	renewing bool
+}
+
+type answer struct {
+	allowed bool
+	// asked is when the question went out.
+	asked time.Time
+}
+
+// Has implements fleet.Reader. It fails if the API server cannot be asked, rather than use an old answer.
+func (r *Rights) Has(ctx context.Context, rights ...fleet.Right) ([]bool, error) {
+	has, unknown := r.recall(ctx, rights)
+	if len(unknown) == 0 {
+		return has, nil
+	}
+	fresh, err := r.ask(ctx, unknown)
+	if err != nil {
+		return nil, err
+	}
+	for i, right := range rights {
+		has[i] = has[i] || fresh[right].allowed
+	}
+	return has, nil
+}
+
+// recall returns the answers that still count, and the rights that have none. It starts renewing those that are old.
+func (r *Rights) recall(ctx context.Context, rights []fleet.Right) (has []bool, unknown []fleet.Right) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	has = make([]bool, len(rights))
+	renew := false
+	for i, right := range rights {
+		known, found := r.answers[right]
+		age := r.clock.Since(known.asked)
+		if !found || age >= trustFor {
+			unknown = append(unknown, right)
+			continue
+		}
+		has[i] = known.allowed
+		renew = renew || age >= renewAfter
+	}
+	if renew && !r.renewing {
+		r.renewing = true
+		go r.renew(context.WithoutCancel(ctx), rights)
+	}
+	return has, unknown
+}
+
+func (r *Rights) renew(ctx context.Context, rights []fleet.Right) {
+	_, _ = r.ask(ctx, rights) // If it keeps failing, the answers run out, and Has says why.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.renewing = false
+}
+
+// ask has the API server review some rights, and remembers its answers.
+func (r *Rights) ask(ctx context.Context, rights []fleet.Right) (map[fleet.Right]answer, error) {
+	asked, allowed := r.clock.Now(), make([]bool, len(rights))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(inFlight)
+	for i, right := range rights {
+		group.Go(func() (err error) {
+			allowed[i], err = r.review(ctx, right)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, fmt.Errorf("the hub cannot be asked what you may see: %w", err)
+	}
+	fresh := make(map[fleet.Right]answer, len(rights))
+	for i, right := range rights {
+		fresh[right] = answer{allowed[i], asked}
+	}
+	r.remember(fresh)
+	return fresh, nil
+}
+
+func (r *Rights) remember(fresh map[fleet.Right]answer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.answers == nil {
+		r.answers = map[fleet.Right]answer{}
+	}
+	maps.DeleteFunc(r.answers, func(_ fleet.Right, old answer) bool { return r.clock.Since(old.asked) >= trustFor })
+	maps.Copy(r.answers, fresh)
+}
+
+// reviewAs returns a function that asks whether a client's own user has a right.
+func reviewAs(c client.Writer) func(context.Context, fleet.Right) (bool, error) {
+	return func(ctx context.Context, right fleet.Right) (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
+		defer cancel()
+		review := &authorizationv1.SelfSubjectAccessReview{}
+		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+			Verb: right.Verb, Group: right.Group, Resource: right.Resource, Namespace: right.Namespace, Name: right.Name,
+		}
+		err := c.Create(ctx, review)
+		return review.Status.Allowed, err
+	}
+}
