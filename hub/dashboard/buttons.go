@@ -65,7 +65,8 @@ func (v viewer) takeOrder(w http.ResponseWriter, r *http.Request, do func(contex
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	case !around.MayAct:
-		http.Error(w, "you may not change this Bar: that takes the role barkeep-edit, and in a protected namespace the verb approve", http.StatusForbidden)
+		const needs = "that takes the role barkeep-edit, and in a protected namespace the verb approve"
+		http.Error(w, "you may not change this Bar: "+needs, http.StatusForbidden)
 		return
 	}
 	result, err := do(ctx, barKey(r), order)

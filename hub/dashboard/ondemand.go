@@ -65,6 +65,10 @@ func (v viewer) log(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf("%q is not the name of a cluster", reader.Cluster), http.StatusBadRequest)
 		return
 	}
+	if err := v.checkLogOf(r.Context(), reader.Spec.Bar); err != nil {
+		_ = sendEvent(w, logEvent{Error: err.Error()})
+		return
+	}
 	defer v.logStreams.Add(-1)
 	if v.logStreams.Add(1) > maxLogStreams {
 		http.Error(w, fmt.Sprintf("%d logs are open already: close one", maxLogStreams), http.StatusTooManyRequests)
@@ -73,4 +77,17 @@ func (v viewer) log(w http.ResponseWriter, r *http.Request) {
 	if err := reader.Read(r.Context()); err != nil {
 		_ = sendEvent(w, logEvent{Error: err.Error()})
 	}
+}
+
+// checkLogOf refuses the log of a Bar that the hosted dashboard does not show the viewer. The API server would
+// refuse a stranger too, but in words that tell whether the namespace exists.
+func (v viewer) checkLogOf(ctx context.Context, bar *api.BarRef) error {
+	if v.rights == nil || bar == nil {
+		return nil
+	}
+	snapshot, err := v.snapshot(ctx)
+	if err == nil && snapshot.Bar(bar.Namespace, bar.Name) == nil {
+		return fmt.Errorf("there is no Bar %q in namespace %q that you may see", bar.Name, bar.Namespace)
+	}
+	return err
 }

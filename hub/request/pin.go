@@ -102,6 +102,12 @@ func UnpinAll(now time.Time) *Pinning {
 	}}
 }
 
+// Try returns the error that Send would meet in a Bar's own pins, and changes nothing.
+func (p *Pinning) Try(bar *api.Bar) error {
+	_, _, err := p.edit(bar)
+	return err
+}
+
 // Send stores the pins and waits for the hub. It returns a sentence on what happened, and the Bar as it
 // is then. ctx must have a deadline.
 func (p *Pinning) Send(ctx context.Context, c client.Client, key client.ObjectKey) (string, *api.Bar, error) {

@@ -85,7 +85,8 @@ func suspend(s subject) (*Plan, error) {
 	if s.bar.Spec.Suspend {
 		return nil, errors.New("the Bar is suspended already")
 	}
-	effect := fmt.Sprintf("The hub sends no change to its %s until it is resumed. What runs there stays.", text.Count(s.counts().Total, "cluster"))
+	clusters := text.Count(s.counts().Total, "cluster")
+	effect := fmt.Sprintf("The hub sends no change to its %s until it is resumed. What runs there stays.", clusters)
 	return &Plan{Title: "Suspend the Bar", Changes: []string{effect, editsSpec}, send: s.suspending(true, "The Bar is suspended.")}, nil
 }
 
@@ -103,6 +104,9 @@ func resume(s subject) (*Plan, error) {
 
 func pin(s subject) (*Plan, error) {
 	pinning, err := request.Pin([]string{s.Cluster}, s.Reason, s.Until, s.now)
+	if err == nil {
+		err = pinning.Try(s.bar)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +122,12 @@ func pin(s subject) (*Plan, error) {
 }
 
 func unpin(s subject) (*Plan, error) {
+	unpinning := request.Unpin([]string{s.Cluster}, s.now)
+	if err := unpinning.Try(s.bar); err != nil {
+		return nil, err
+	}
 	catchUp := fmt.Sprintf("It catches up with the others, which are on revision %s or on their way to it.", s.bar.Status.Rollout.Revision)
-	return &Plan{Title: "Unpin cluster " + s.Cluster, Changes: []string{catchUp}, send: s.sending(request.Unpin([]string{s.Cluster}, s.now))}, nil
+	return &Plan{Title: "Unpin cluster " + s.Cluster, Changes: []string{catchUp}, send: s.sending(unpinning)}, nil
 }
 
 // difference says how one revision differs from another, as far as the person may read them.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -24,7 +25,10 @@ const (
 
 	reviewTimeout = 5 * time.Second
 	inFlight      = 16
+	maxRounds     = 3
 )
+
+var errSlow = errors.New("the hub takes too long to say what you may see")
 
 // Rights remembers what the API server has lately said of one person's rights. It is safe for concurrent use.
 type Rights struct {
@@ -44,18 +48,19 @@ type answer struct {
 
 // Has implements fleet.Reader. It fails if the API server cannot be asked, rather than use an old answer.
 func (r *Rights) Has(ctx context.Context, rights ...fleet.Right) ([]bool, error) {
-	has, unknown := r.recall(ctx, rights)
-	if len(unknown) == 0 {
-		return has, nil
+	// While some rights are asked about, the answers for others can run out.
+	for round := 0; ; round++ {
+		has, unknown := r.recall(ctx, rights)
+		if len(unknown) == 0 {
+			return has, nil
+		}
+		if round == maxRounds {
+			return nil, errSlow
+		}
+		if err := r.ask(ctx, unknown); err != nil {
+			return nil, err
+		}
 	}
-	fresh, err := r.ask(ctx, unknown)
-	if err != nil {
-		return nil, err
-	}
-	for i, right := range rights {
-		has[i] = has[i] || fresh[right].allowed
-	}
-	return has, nil
 }
 
 // recall returns the answers that still count, and the rights that have none. It starts renewing those that are old.
@@ -82,14 +87,14 @@ func (r *Rights) recall(ctx context.Context, rights []fleet.Right) (has []bool, 
 }
 
 func (r *Rights) renew(ctx context.Context, rights []fleet.Right) {
-	_, _ = r.ask(ctx, rights) // If it keeps failing, the answers run out, and Has says why.
+	_ = r.ask(ctx, rights) // If it keeps failing, the answers run out, and Has says why.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.renewing = false
 }
 
 // ask has the API server review some rights, and remembers its answers.
-func (r *Rights) ask(ctx context.Context, rights []fleet.Right) (map[fleet.Right]answer, error) {
+func (r *Rights) ask(ctx context.Context, rights []fleet.Right) error {
 	asked, allowed := r.clock.Now(), make([]bool, len(rights))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(inFlight)
@@ -100,24 +105,25 @@ func (r *Rights) ask(ctx context.Context, rights []fleet.Right) (map[fleet.Right
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, fmt.Errorf("the hub cannot be asked what you may see: %w", err)
+		return fmt.Errorf("the hub cannot be asked what you may see: %w", err)
 	}
-	fresh := make(map[fleet.Right]answer, len(rights))
-	for i, right := range rights {
-		fresh[right] = answer{allowed[i], asked}
-	}
-	r.remember(fresh)
-	return fresh, nil
+	r.remember(rights, allowed, asked)
+	return nil
 }
 
-func (r *Rights) remember(fresh map[fleet.Right]answer) {
+// remember stores answers, but none in place of that to a later question.
+func (r *Rights) remember(rights []fleet.Right, allowed []bool, asked time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.answers == nil {
 		r.answers = map[fleet.Right]answer{}
 	}
 	maps.DeleteFunc(r.answers, func(_ fleet.Right, old answer) bool { return r.clock.Since(old.asked) >= trustFor })
-	maps.Copy(r.answers, fresh)
+	for i, right := range rights {
+		if !r.answers[right].asked.After(asked) {
+			r.answers[right] = answer{allowed[i], asked}
+		}
+	}
 }
 
 // reviewAs returns a function that asks whether a client's own user has a right.

@@ -10,15 +10,21 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
+	"k8s.io/utils/clock"
 )
 
-// refreshEarly is how long before an ID token expires the next is asked for.
-const refreshEarly = 30 * time.Second
+const (
+	// refreshEarly is how long before an ID token expires the next is asked for.
+	refreshEarly = 30 * time.Second
+	// refreshPause is the least time between two tries. Without it, each request would wait for a provider that is down.
+	refreshPause = 5 * time.Second
+)
 
 // Provider is an OpenID Connect provider that the hub's API server trusts. Its ID tokens are people's credentials there.
 type Provider struct {
 	issuer string
 	client *http.Client
+	clock  clock.PassiveClock
 	// config lacks the endpoints, which discovery gives.
 	config     oauth2.Config
 	discovered atomic.Pointer[endpoints]
@@ -62,7 +68,7 @@ func (p *Provider) redeem(ctx context.Context, code string, a attempt) (oauth2.T
 	if claims.Nonce != a.nonce {
 		return nil, errors.New("the ID token is of another sign-in")
 	}
-	later := &refresher{at: at, client: p.client, subject: claims.Subject, last: token, refreshToken: grant.RefreshToken}
+	later := &refresher{at: at, provider: p, subject: claims.Subject, last: token, refreshToken: grant.RefreshToken}
 	return oauth2.ReuseTokenSourceWithExpiry(token, later, refreshEarly), nil
 }
 
@@ -79,23 +85,26 @@ func (e *endpoints) idToken(ctx context.Context, grant *oauth2.Token) (*oauth2.T
 // refresher gets a person's next ID token. Calls of Token must not overlap.
 type refresher struct {
 	at           *endpoints
-	client       *http.Client
+	provider     *Provider
 	subject      string
 	last         *oauth2.Token
 	refreshToken string
+	// tried is when the last try ended.
+	tried time.Time
 }
 
 // Token returns the last token again if there is no next. The API server then ends the session when that expires.
 func (r *refresher) Token() (*oauth2.Token, error) {
-	if r.refreshToken == "" {
+	if r.refreshToken == "" || r.provider.clock.Since(r.tried) < refreshPause {
 		return r.last, nil
 	}
-	ctx := oidc.ClientContext(context.Background(), r.client)
+	ctx := oidc.ClientContext(context.Background(), r.provider.client)
 	if grant, err := r.at.config.TokenSource(ctx, &oauth2.Token{RefreshToken: r.refreshToken}).Token(); err == nil {
 		r.refreshToken = grant.RefreshToken
 		if token, claims, err := r.at.idToken(ctx, grant); err == nil && claims.Subject == r.subject {
 			r.last = token
 		}
 	}
+	r.tried = r.provider.clock.Now()
 	return r.last, nil
 }

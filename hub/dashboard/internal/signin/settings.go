@@ -13,7 +13,10 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/client-go/transport"
+	"k8s.io/utils/clock"
 )
 
 // settingNames are the files that describe a provider: the keys of the Secret barkeep-dashboard-oidc.
@@ -24,11 +27,17 @@ func ReadProvider(folder fs.FS) (*Provider, error) {
 	settings := map[string]string{}
 	for _, name := range settingNames {
 		data, err := fs.ReadFile(folder, name)
-		if err == nil {
-			settings[name] = strings.TrimSpace(string(data))
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
 		}
+		if err == nil {
+			// Editors and shells on Windows add a byte-order mark, and some write UTF-16.
+			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		}
+		settings[name] = strings.TrimSpace(string(data))
 	}
 	if len(settings) == 0 {
 		return nil, nil
@@ -62,6 +71,7 @@ func newProvider(settings map[string]string) (*Provider, error) {
 	}
 	return &Provider{
 		issuer: settings["issuer"],
+		clock:  clock.RealClock{},
 		client: &http.Client{Transport: connection, Timeout: timeout},
 		config: oauth2.Config{
 			ClientID: settings["client-id"], ClientSecret: settings["client-secret"], Scopes: scopes,

@@ -58,6 +58,8 @@ func (d *Desk) methods(w http.ResponseWriter, _ *http.Request) {
 
 // withToken signs in with the Kubernetes token that is the request's body.
 func (d *Desk) withToken(w http.ResponseWriter, r *http.Request) {
+	// Whoever is not signed in cannot hold a connection open. This fails only if that has gone.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(2 * timeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxToken))
 	words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(string(body)), "Bearer "))
 	if err != nil || len(words) != 1 || !httpguts.ValidHeaderFieldValue(words[0]) {
