@@ -109,7 +109,8 @@ func (c *Cluster) prepareAPIServer() error {
 	// It signs nothing, but OCM's programs log errors without end if the API server names none.
 	frontProxy, err5 := pki.New("sandbox-front-proxy")
 	services, err6 := c.serviceFlags()
-	err := errors.Join(err1, err2, err3, err4, err5, err6, os.MkdirAll(filepath.Dir(c.auditPath()), 0o700))
+	issuers, err7 := c.issuerFlags()
+	err := errors.Join(err1, err2, err3, err4, err5, err6, err7, os.MkdirAll(filepath.Dir(c.auditPath()), 0o700))
 	if err != nil {
 		return err
 	}
@@ -141,7 +142,7 @@ func (c *Cluster) prepareAPIServer() error {
 		"--allow-privileged",
 		"--profiling="+strconv.FormatBool(c.fleet.opts.Measured),
 	)
-	c.apiServer.args = append(c.apiServer.args, services...)
+	c.apiServer.args = slices.Concat(c.apiServer.args, services, issuers)
 	// Memory is cheaper than CPU where a whole fleet shares one machine.
 	c.apiServer.env = []string{"GOGC=200"}
 	return err
