@@ -22,7 +22,7 @@ const Release = "v0.1.0"
 // Image is the image that the manifests run.
 const Image = "ghcr.io/barkeep-dev/barkeep:" + Release
 
-//go:embed kustomization.yaml crds hub addon agent/cluster-wide.yaml
+//go:embed kustomization.yaml crds hub addon options agent/cluster-wide.yaml
 var files embed.FS
 
 // Hub returns the objects that `kubectl apply -k` would install from this folder, in apply order.

@@ -10192,3 +10192,297 @@ objects:
       resource: addontemplates
     - group: addon.open-cluster-management.io
       resource: addondeploymentconfigs
+options:
+  dashboard:
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata:
+      labels:
+        barkeep.dev/install-option: dashboard
+      name: barkeep-dashboard
+      namespace: barkeep-system
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        barkeep.dev/install-option: dashboard
+      name: barkeep-dashboard
+    rules:
+    - apiGroups:
+      - barkeep.dev
+      resources:
+      - bars
+      - barworks
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - networking.k8s.io
+      resources:
+      - ingresses
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - cluster.open-cluster-management.io
+      resources:
+      - managedclusters
+      - managedclustersets
+      - managedclustersetbindings
+      - placements
+      - placementdecisions
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - addon.open-cluster-management.io
+      resourceNames:
+      - barkeep
+      resources:
+      - managedclusteraddons
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - coordination.k8s.io
+      resourceNames:
+      - barkeep-heartbeat
+      resources:
+      - leases
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - apps
+      resources:
+      - controllerrevisions
+      verbs:
+      - list
+    - apiGroups:
+      - barkeep.dev
+      resources:
+      - baragents
+      verbs:
+      - list
+    - apiGroups:
+      - ""
+      resources:
+      - namespaces
+      verbs:
+      - get
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: dashboard
+      name: barkeep-dashboard
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: barkeep-dashboard
+    subjects:
+    - kind: ServiceAccount
+      name: barkeep-dashboard
+      namespace: barkeep-system
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      labels:
+        app.kubernetes.io/name: barkeep-dashboard
+        barkeep.dev/install-option: dashboard
+      name: barkeep-dashboard
+      namespace: barkeep-system
+    spec:
+      replicas: 1
+      selector:
+        matchLabels:
+          app.kubernetes.io/name: barkeep-dashboard
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: barkeep-dashboard
+        spec:
+          containers:
+          - args:
+            - dashboard-server
+            - --address=:8080
+            - --health-address=:8081
+            - --oidc-dir=/etc/barkeep/oidc
+            - --tls-dir=/etc/barkeep/tls
+            command:
+            - /barkeep
+            image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+            livenessProbe:
+              httpGet:
+                path: /healthz
+                port: health
+              periodSeconds: 20
+            name: dashboard
+            ports:
+            - containerPort: 8080
+              name: web
+            - containerPort: 8081
+              name: health
+            readinessProbe:
+              httpGet:
+                path: /readyz
+                port: health
+              periodSeconds: 5
+            resources:
+              requests:
+                cpu: 50m
+                memory: 64Mi
+            securityContext:
+              allowPrivilegeEscalation: false
+              capabilities:
+                drop:
+                - ALL
+              readOnlyRootFilesystem: true
+            volumeMounts:
+            - mountPath: /etc/barkeep/oidc
+              name: oidc
+              readOnly: true
+            - mountPath: /etc/barkeep/tls
+              name: tls
+              readOnly: true
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile:
+              type: RuntimeDefault
+          serviceAccountName: barkeep-dashboard
+          volumes:
+          - name: oidc
+            secret:
+              optional: true
+              secretName: barkeep-dashboard-oidc
+          - name: tls
+            secret:
+              optional: true
+              secretName: barkeep-dashboard-tls
+  - apiVersion: v1
+    kind: Service
+    metadata:
+      labels:
+        app.kubernetes.io/name: barkeep-dashboard
+        barkeep.dev/install-option: dashboard
+      name: barkeep-dashboard
+      namespace: barkeep-system
+    spec:
+      ports:
+      - name: web
+        port: 8080
+        targetPort: web
+      selector:
+        app.kubernetes.io/name: barkeep-dashboard
+  governance:
+  - apiVersion: v1
+    kind: Namespace
+    metadata:
+      labels:
+        barkeep.dev/install-option: governance
+      name: barkeep-policies
+  tenant-logs:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-tenant-logs
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - barkeep.dev
+          apiVersions:
+          - '*'
+          operations:
+          - CREATE
+          resources:
+          - podlogrequests
+          scope: '*'
+      validations:
+      - expression: authorizer.group('').resource('pods').subresource('log').namespace(request.namespace).check('get').allowed()
+        messageExpression: '''you may not get pods/log in namespace '' + request.namespace
+          + '': ask for the role view there'''
+        reason: Forbidden
+      - expression: '!has(object.metadata.generateName) && size(object.metadata.name)
+          >= 26'
+        message: 'whoever knows a PodLogRequest''s name may read it: name it with
+          26 or more random characters'
+        reason: Forbidden
+      - expression: '!has(object.metadata.finalizers) && !has(object.metadata.annotations)
+          && !has(object.metadata.labels)'
+        message: 'a PodLogRequest takes no finalizers, annotations or labels: leave
+          them out, and use `kubectl create`'
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-tenant-logs
+    spec:
+      policyName: barkeep-tenant-logs
+      validationActions:
+      - Deny
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-log-relay
+    rules:
+    - apiGroups:
+      - barkeep.dev
+      resources:
+      - logrequests
+      verbs:
+      - create
+      - get
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-log-relay
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: barkeep-log-relay
+    subjects:
+    - kind: ServiceAccount
+      name: barkeep-hub
+      namespace: barkeep-system
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-tenant-logs
+    rules:
+    - apiGroups:
+      - barkeep.dev
+      resources:
+      - podlogrequests
+      verbs:
+      - create
+      - get
+      - delete
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: tenant-logs
+      name: barkeep-tenant-logs
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: barkeep-tenant-logs
+    subjects:
+    - apiGroup: rbac.authorization.k8s.io
+      kind: Group
+      name: system:authenticated

@@ -1,4 +1,4 @@
-# The image of the hub controller, the agent and the pre-delete hook.
+# The image of the hub controller, the dashboard, the agent and the pre-delete hook.
 image:
   repository: ghcr.io/barkeep-dev/barkeep
   # Empty means the chart's appVersion.
@@ -11,6 +11,21 @@ imagePullSecrets: []
 # true lets agents act as cluster-admin for the tenants that are given `barkeep grant --cluster-wide`.
 # Unset means false, except that it is refused on a hub which allows that now.
 allowClusterWide: null
+
+# true lets whoever may get pods/log in a namespace read the pod logs of its Bars.
+tenantLogs: false
+# true shows each Bar as an OCM Policy, in the namespace barkeep-policies.
+governance: false
+
+# The hosted dashboard. It takes none of the hub controller's values.
+dashboard:
+  enabled: false
+  # Flags of `barkeep dashboard-server`, such as --session-lifetime=8h.
+  extraArgs: []
+  # These replace the shipped requests, which are 50m of CPU and 64Mi.
+  resources: {}
+  nodeSelector: {}
+  tolerations: []
 
 # The hub controller. What is left empty stays as shipped.
 replicas: 2

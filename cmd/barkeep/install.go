@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -16,8 +17,9 @@ const allowClusterWideFlag = "allow-cluster-wide"
 
 const installHelp = `Install Barkeep on an Open Cluster Management hub, or upgrade it in place, and wait for the hub controller.
 
-The flags describe the whole installation, so repeat them at each upgrade. The addon's install strategy and
-default AddOnDeploymentConfig are kept. Agents are upgraded only after the hub controller has come up.
+The flags describe the whole installation, so repeat them at each upgrade: without --dashboard, --tenant-logs or
+--governance, what that flag installed is removed. The addon's install strategy and default AddOnDeploymentConfig
+are kept. Agents are upgraded only after the hub controller has come up.
 
 On a hub that allows cluster-wide grants, say --allow-cluster-wide to keep that or --allow-cluster-wide=false to end it.`
 
@@ -30,6 +32,9 @@ const installExamples = `  # Install the image that "make image-push" pushed, th
 
   # For platform add-ons, which need CRDs, ClusterRoles or webhooks
   barkeep install --allow-cluster-wide
+
+  # With a dashboard for the team, in which tenants can read their own logs
+  barkeep install --dashboard --tenant-logs
 
   # Write the manifests for a GitOps tool, with no cluster
   barkeep install --export > barkeep.yaml`
@@ -45,7 +50,7 @@ func newInstallCommand() *cobra.Command {
 		Example: installExamples,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkHubArgs(o.HubArgs); err != nil {
+			if err := checkInstallArgs(o); err != nil {
 				return err
 			}
 			bundle, err := install.NewBundle(o)
@@ -67,27 +72,47 @@ func newInstallCommand() *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVar(&o.Image, "image", manifests.Image, "Image of the hub controller, the agent and the pre-delete hook")
+	cmd.Flags().StringVar(&o.Image, "image", manifests.Image, "Image of the hub controller, the dashboard, the agent and the pre-delete hook")
 	cmd.Flags().StringSliceVar(&o.PullSecrets, "image-pull-secret", nil, "Image pull Secret, which you create in barkeep-system and in each agent's namespace")
 	cmd.Flags().StringArrayVar(&o.HubArgs, "hub-arg", nil, "Argument for the hub controller, as in --hub-arg=--removal-delay=5m; repeatable")
 	cmd.Flags().BoolVar(&o.AllowClusterWide, allowClusterWideFlag, false,
 		"Let agents act as cluster-admin for the tenants that are granted the level Cluster")
+	cmd.Flags().BoolVar(&o.Dashboard, string(manifests.Dashboard), false, "Run the dashboard on the hub, behind the Service barkeep-dashboard")
+	cmd.Flags().StringArrayVar(&o.DashboardArgs, "dashboard-arg", nil,
+		"Argument for the dashboard, as in --dashboard-arg=--session-lifetime=8h; repeatable")
+	cmd.Flags().BoolVar(&o.TenantLogs, string(manifests.TenantLogs), false,
+		"Let whoever may get pods/log in a namespace read the pod logs of its Bars")
+	cmd.Flags().BoolVar(&o.Governance, string(manifests.Governance), false, "Show each Bar as an OCM Policy")
 	cmd.Flags().BoolVar(&export, "export", false, "Print the manifests and change nothing")
 	return cmd
 }
 
-// checkHubArgs refuses arguments that the hub controller would not start with.
-func checkHubArgs(args []string) error {
-	hub := newHubCommand()
-	err := hub.ParseFlags(args)
-	if err == nil {
-		err = hub.ValidateArgs(hub.Flags().Args())
+// checkInstallArgs refuses arguments that a pod would not start or work with.
+func checkInstallArgs(o install.Options) error {
+	if len(o.DashboardArgs) > 0 && !o.Dashboard {
+		return errors.New("--dashboard-arg needs --dashboard")
 	}
+	hub := newHubCommand()
+	if err := checkArgs("--hub-arg", hub, o.HubArgs); err != nil {
+		return err
+	}
+	if hub.Flags().Changed("governance") {
+		return errors.New("--hub-arg: give --governance to install itself, which also gives the hub controller the rights for it")
+	}
+	return checkArgs("--dashboard-arg", newDashboardServerCommand(), o.DashboardArgs)
+}
+
+// checkArgs refuses the values of a flag that the command which they are for would refuse.
+func checkArgs(flag string, cmd *cobra.Command, args []string) error {
+	err := cmd.ParseFlags(args)
 	if err == nil {
-		err = hub.PreRunE(hub, nil)
+		err = cmd.ValidateArgs(cmd.Flags().Args())
+	}
+	if err == nil && cmd.PreRunE != nil {
+		err = cmd.PreRunE(cmd, nil)
 	}
 	if err != nil {
-		return fmt.Errorf("--hub-arg: %w; see `barkeep hub --help`", err)
+		return fmt.Errorf("%s: %w; see `barkeep %s --help`", flag, err, cmd.Name())
 	}
 	return nil
 }

@@ -45,6 +45,7 @@ func newUpCommand(dir *string) *cobra.Command {
 		"another release of Kubernetes for the managed clusters, as in 1.25.3")
 	flags.BoolVar(&opts.SkipInstall, "bare", false, "do not install Barkeep")
 	flags.BoolVar(&opts.SkipEnable, "no-addon", false, "install Barkeep on the hub, but enable it on no cluster")
+	flags.BoolVar(&opts.Dashboard, "dashboard", false, "run the hosted dashboard too, and print its address")
 	flags.StringArrayVar(&opts.HubArgs, "hub-arg", nil, "extra argument for the hub controller; repeatable")
 	flags.StringArrayVar(&opts.AgentArgs, "agent-arg", nil, "extra argument for the agents; repeatable")
 	flags.DurationVar(&opts.StartTimeout, "timeout", sandbox.DefaultStartTimeout, "how long to wait for the sandbox to be ready")

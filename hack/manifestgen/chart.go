@@ -19,7 +19,13 @@ func writeChart(dir string) error {
 	if err != nil {
 		return err
 	}
-	shipped := map[string]any{"image": manifests.Image, "objects": objects, "clusterWide": clusterWide}
+	options := map[manifests.Option]any{}
+	for _, option := range manifests.Options() {
+		if options[option], err = option.Read(os.DirFS(".")); err != nil {
+			return err
+		}
+	}
+	shipped := map[string]any{"image": manifests.Image, "objects": objects, "clusterWide": clusterWide, "options": options}
 	chart := map[string]any{
 		"apiVersion":  "v2",
 		"name":        "barkeep",

@@ -19,10 +19,14 @@ import (
 const (
 	kindCRD        = "CustomResourceDefinition"
 	kindDeployment = "Deployment"
+	kindNamespace  = "Namespace"
 	kindTemplate   = "AddOnTemplate"
 	kindAddon      = "ClusterManagementAddOn"
 	kindPolicy     = "ValidatingAdmissionPolicy"
 )
+
+// The Deployments on the hub.
+const hubDeployment, dashboardDeployment = "barkeep-hub", "barkeep-dashboard"
 
 // templates is the resource by which OCM's configs name an AddOnTemplate.
 const templates = "addontemplates"
@@ -40,6 +44,22 @@ type Options struct {
 	HubArgs []string
 	// AllowClusterWide lets agents act as cluster-admin for the tenants that are granted the level Cluster.
 	AllowClusterWide bool
+	// Dashboard runs the hosted dashboard, and DashboardArgs follow its shipped arguments.
+	Dashboard     bool
+	DashboardArgs []string
+	// TenantLogs lets whoever may get pods/log in a namespace read the pod logs of its Bars.
+	TenantLogs bool
+	// Governance has the hub controller keep an OCM Policy for each Bar.
+	Governance bool
+}
+
+// args returns what follows the shipped arguments of each subcommand that runs on the hub.
+func (o Options) args() map[string][]string {
+	hub := o.HubArgs
+	if o.Governance {
+		hub = append([]string{"--governance"}, hub...)
+	}
+	return map[string][]string{"hub": hub, "dashboard-server": o.DashboardArgs}
 }
 
 func (o Options) validate() error {
@@ -62,6 +82,8 @@ type Bundle struct {
 	// Template names the AddOnTemplate after its content. OCM paces and tracks an upgrade by that
 	// name, and renders a cluster's hook from the template that the cluster is on.
 	Template string `json:"template"`
+	// Options are the optional parts among the objects. An installation removes the others.
+	Options []manifests.Option `json:"options,omitempty"`
 }
 
 // NewBundle returns the shipped manifests with the options worked in. It needs no cluster.
@@ -69,11 +91,11 @@ func NewBundle(o Options) (*Bundle, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	objects, err := manifests.Hub()
+	objects, err := hubObjects(o.chosen())
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Objects: objects, Image: cmp.Or(o.Image, manifests.Image)}
+	b := &Bundle{Objects: objects, Image: cmp.Or(o.Image, manifests.Image), Options: o.chosen()}
 	for _, obj := range objects {
 		switch obj.GetKind() {
 		case kindTemplate:
@@ -94,14 +116,14 @@ func NewBundle(o Options) (*Bundle, error) {
 				}
 			}
 		default:
-			b.customize(obj.Object, o.PullSecrets, o.HubArgs)
+			b.customize(obj.Object, o.PullSecrets, o.args())
 		}
 	}
 	return b, nil
 }
 
 // customize changes the pod template of a manifest, if it has one.
-func (b *Bundle) customize(manifest map[string]any, pullSecrets, hubArgs []string) {
+func (b *Bundle) customize(manifest map[string]any, pullSecrets []string, extraArgs map[string][]string) {
 	found, _, _ := unstructured.NestedFieldNoCopy(manifest, "spec", "template", "spec")
 	pod, ok := found.(map[string]any)
 	if !ok {
@@ -110,8 +132,9 @@ func (b *Bundle) customize(manifest map[string]any, pullSecrets, hubArgs []strin
 	for _, container := range items(pod, "containers") {
 		image, _ := container["image"].(string)
 		container["image"] = strings.Replace(image, manifests.Image, b.Image, 1)
-		if args, _ := container["args"].([]any); len(args) > 0 && args[0] == "hub" {
-			for _, arg := range hubArgs {
+		if args, _ := container["args"].([]any); len(args) > 0 {
+			subcommand, _ := args[0].(string)
+			for _, arg := range extraArgs[subcommand] {
 				args = append(args, arg)
 			}
 			container["args"] = args

@@ -16,7 +16,7 @@ import (
 // annotationRevision is the same on a Deployment and on its newest ReplicaSet.
 const annotationRevision = "deployment.kubernetes.io/revision"
 
-// checkRollout notes what holds up the hub controller's Deployment, and fails if its image cannot be pulled.
+// checkRollout notes what holds up a Deployment on the hub, and fails if its image cannot be pulled.
 func (h *Hub) checkRollout(ctx context.Context, obj *unstructured.Unstructured, pulls *pullWatch, b blockers) error {
 	d := &appsv1.Deployment{}
 	if err := h.Client.Get(ctx, client.ObjectKeyFromObject(obj), d); err != nil {

@@ -50,6 +50,15 @@ func (h *Hub) checkOCM() error {
 	return nil
 }
 
+// serves reports whether the hub has a kind.
+func (h *Hub) serves(kind schema.GroupVersionKind) (bool, error) {
+	_, err := h.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if ignoreAbsent(err) != nil {
+		return false, fmt.Errorf("reaching the hub: %w", err)
+	}
+	return err == nil, nil
+}
+
 func addonKind(kind string) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: addonv1alpha1.GroupName, Version: "v1alpha1", Kind: kind}
 }

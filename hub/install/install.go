@@ -23,36 +23,66 @@ func (h *Hub) Install(ctx context.Context, b *Bundle) error {
 	if err := h.checkPlatform(ctx); err != nil {
 		return err
 	}
+	if err := h.checkOptions(b.Options); err != nil {
+		return err
+	}
 	objects, err := h.withoutUnserved(b.Objects)
 	if err != nil {
 		return err
 	}
 	crds, rest := split(objects, kindCRD)
 	addon, controller := split(rest, kindTemplate, kindAddon)
-	deployments, _ := split(controller, kindDeployment)
-	deployment, pulls := deployments[0], &pullWatch{image: b.Image}
 	if b.Image == manifests.Image {
 		h.say("Warning: %s", unpublished())
 	}
-	for _, step := range []struct {
-		title string
-		run   func(blockers) error
-	}{
-		{"Applying the CRDs", func(w blockers) error { return h.apply(ctx, crds, w) }},
-		{"Applying the hub controller, with image " + b.Image, func(w blockers) error {
+	if err := h.until(ctx, "Applying the CRDs", func(w blockers) error { return h.apply(ctx, crds, w) }); err != nil {
+		return err
+	}
+	if err := h.deploy(ctx, b, controller); err != nil {
+		return err
+	}
+	// Not sooner: the hub controller that this one replaced may have used them.
+	if err := h.removeOptions(ctx, b.Options); err != nil {
+		return err
+	}
+	title := "Applying the addon, with template " + b.Template
+	if err := h.until(ctx, title, func(w blockers) error { return h.apply(ctx, addon, w) }); err != nil {
+		return err
+	}
+	return h.pruneTemplates(ctx, b.Template)
+}
+
+// deploy applies what runs on the hub, and waits for it.
+func (h *Hub) deploy(ctx context.Context, b *Bundle, objects []*unstructured.Unstructured) error {
+	title := "Applying the hub controller, with image " + b.Image
+	for _, option := range b.Options {
+		title += ", --" + string(option)
+	}
+	deployments, _ := split(objects, kindDeployment)
+	err := h.until(ctx, title, func(w blockers) error {
+		for _, deployment := range deployments {
 			if err := h.retryPulls(ctx, deployment); err != nil {
 				return err
 			}
-			return h.apply(ctx, controller, w)
-		}},
-		{"Waiting for the hub controller", func(w blockers) error { return h.checkRollout(ctx, deployment, pulls, w) }},
-		{"Applying the addon, with template " + b.Template, func(w blockers) error { return h.apply(ctx, addon, w) }},
+		}
+		return h.apply(ctx, objects, w)
+	})
+	if err != nil {
+		return err
+	}
+	for _, wait := range []struct{ title, name string }{
+		{"Waiting for the hub controller", hubDeployment},
+		{"Waiting for the dashboard", dashboardDeployment},
 	} {
-		if err := h.until(ctx, step.title, step.run); err != nil {
+		i, pulls := indexOfDeployment(deployments, wait.name), &pullWatch{image: b.Image}
+		if i < 0 {
+			continue
+		}
+		if err := h.until(ctx, wait.title, func(w blockers) error { return h.checkRollout(ctx, deployments[i], pulls, w) }); err != nil {
 			return err
 		}
 	}
-	return h.pruneTemplates(ctx, b.Template)
+	return nil
 }
 
 // apply applies objects in order, and stops at one that an uninstall is still deleting.

@@ -3,10 +3,8 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/barkeep-dev/barkeep/internal/protection"
@@ -14,14 +12,14 @@ import (
 
 // withoutUnserved leaves the admission policy out on a hub that cannot hold one.
 func (h *Hub) withoutUnserved(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
-	kind := admissionv1.SchemeGroupVersion.WithKind(kindPolicy)
-	switch _, err := h.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); {
-	case meta.IsNoMatchError(err):
+	served, err := h.serves(admissionv1.SchemeGroupVersion.WithKind(kindPolicy))
+	if err != nil {
+		return nil, err
+	}
+	if !served {
 		h.say("Warning: this hub has no %s API, so `barkeep grant --protect` will not work: "+
 			"install again once it runs Kubernetes %s or later", kindPolicy, oldestHub)
 		_, objects = split(objects, kindPolicy)
-	case err != nil:
-		return nil, fmt.Errorf("reaching the hub: %w", err)
 	}
 	return objects, nil
 }

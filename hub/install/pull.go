@@ -50,7 +50,7 @@ func pullError(pod *corev1.Pod) string {
 	return ""
 }
 
-// pullWatch follows the pulls of the hub controller's image during one wait.
+// pullWatch follows the pulls of a Deployment's image during one wait.
 type pullWatch struct {
 	image string
 	// absentSecret names a pull Secret of the pods that does not exist. It may be on its way, since

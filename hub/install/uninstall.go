@@ -56,28 +56,33 @@ func (h *Hub) Uninstall(ctx context.Context, o UninstallOptions) ([]string, erro
 	if _, err := h.checkBars(ctx, o); err != nil { // That may have taken minutes.
 		return abandoned, err
 	}
+	return abandoned, h.clearHub(ctx, objects)
+}
 
+// clearHub removes Barkeep from a hub that has no agents left.
+func (h *Hub) clearHub(ctx context.Context, objects []*unstructured.Unstructured) error {
 	addon, rest := split(objects, kindAddon)
 	deployments, rest := split(rest, kindDeployment)
 	crds, rest := split(rest, kindCRD)
 	slices.Reverse(rest)
-	for _, step := range []struct {
-		title string
-		run   func(blockers) error
-	}{
-		{"Removing the addon and its templates", func(b blockers) error { return h.removeAddon(ctx, addon, b) }},
-		{"Stopping the hub controller", func(b blockers) error { return h.stop(ctx, deployments, b) }},
+	step := func(title string, run func(blockers) error) func() error {
+		return func() error { return h.until(ctx, title, run) }
+	}
+	for _, run := range []func() error{
+		step("Removing the addon and its templates", func(b blockers) error { return h.removeAddon(ctx, addon, b) }),
+		step("Stopping the hub controller", func(b blockers) error { return h.stop(ctx, deployments, b) }),
+		func() error { return h.removeOptions(ctx, nil) },
 		// Not before: an editor could pass a gate while the hub controller runs.
-		{"Ending the protection of namespaces", func(blockers) error { return h.unprotect(ctx) }},
-		{"Removing the CRDs", func(b blockers) error { return h.removeCRDs(ctx, crds, b) }},
-		{"Releasing Ingresses, and removing revisions, Leases and RoleBindings", func(blockers) error { return h.sweep(ctx) }},
-		{"Removing the hub controller's roles, policy and namespace", func(b blockers) error { return h.remove(ctx, rest, b) }},
+		step("Ending the protection of namespaces", func(blockers) error { return h.unprotect(ctx) }),
+		step("Removing the CRDs", func(b blockers) error { return h.removeCRDs(ctx, crds, b) }),
+		step("Releasing Ingresses, and removing revisions, Leases and RoleBindings", func(blockers) error { return h.sweep(ctx) }),
+		step("Removing the hub controller's roles, policy and namespace", func(b blockers) error { return h.remove(ctx, rest, b) }),
 	} {
-		if err := h.until(ctx, step.title, step.run); err != nil {
-			return abandoned, err
+		if err := run(); err != nil {
+			return err
 		}
 	}
-	return abandoned, nil
+	return nil
 }
 
 // checkWasHub refuses a cluster with neither OCM nor any of the objects, where success would only
@@ -112,10 +117,11 @@ func (h *Hub) stopPlacing(ctx context.Context) error {
 // remove deletes objects, and counts as blockers those that it finds.
 func (h *Hub) remove(ctx context.Context, objects []*unstructured.Unstructured, blocked blockers) error {
 	for _, obj := range objects {
-		live := obj.DeepCopy()
-		if err := h.Client.Get(ctx, client.ObjectKeyFromObject(obj), live); ignoreAbsent(err) != nil {
-			return fmt.Errorf("reading %s: %w", nameOf(obj), err)
-		} else if err != nil {
+		live, err := h.live(ctx, obj)
+		if err != nil {
+			return err
+		}
+		if live == nil {
 			continue
 		}
 		blocked.add(nameOf(obj), deletionBlocker(live))

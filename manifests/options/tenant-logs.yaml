@@ -34,24 +34,6 @@ spec:
   policyName: barkeep-tenant-logs
   validationActions: [Deny]
 ---
-# With no list or watch, a request is open only to whoever named it.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: barkeep-tenant-logs
-rules:
-- apiGroups: [barkeep.dev]
-  resources: [podlogrequests]
-  verbs: [create, get, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: barkeep-tenant-logs
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: barkeep-tenant-logs}
-subjects:
-- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: system:authenticated}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -68,3 +50,22 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: barkeep-log-relay}
 subjects:
 - {kind: ServiceAccount, name: barkeep-hub, namespace: barkeep-system}
+---
+# With no list or watch, a request is open only to whoever named it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: barkeep-tenant-logs
+rules:
+- apiGroups: [barkeep.dev]
+  resources: [podlogrequests]
+  verbs: [create, get, delete]
+---
+# This is created last and deleted first, so that it never stands without the policy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: barkeep-tenant-logs
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: barkeep-tenant-logs}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: system:authenticated}

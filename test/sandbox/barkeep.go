@@ -22,10 +22,12 @@ const (
 	hubDeployment = "barkeep-hub"
 )
 
-// installBarkeep applies what `barkeep install --allow-cluster-wide` of this source tree does, whichever
-// build the pods run.
+// installBarkeep applies what `barkeep install --allow-cluster-wide --tenant-logs` of this source tree does,
+// whichever build the pods run.
 func (f *Fleet) installBarkeep(ctx context.Context) error {
-	bundle, err := install.NewBundle(install.Options{AllowClusterWide: true})
+	bundle, err := install.NewBundle(install.Options{
+		AllowClusterWide: true, TenantLogs: true, Dashboard: f.opts.Dashboard, Governance: f.opts.Governance,
+	})
 	if err != nil {
 		return err
 	}

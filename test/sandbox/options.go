@@ -45,8 +45,10 @@ type Options struct {
 	SkipInstall bool
 	// SkipEnable installs Barkeep on the hub but creates no ManagedClusterAddOn.
 	SkipEnable bool
-	// HubArgs and AgentArgs follow the shipped arguments of `barkeep hub` and `barkeep agent`.
-	HubArgs, AgentArgs []string
+	// Dashboard and Governance are as the flags of `barkeep install`. Fleet.Dashboard has the dashboard's address.
+	Dashboard, Governance bool
+	// HubArgs, AgentArgs and DashboardArgs follow the shipped arguments of `barkeep hub`, `agent` and `dashboard-server`.
+	HubArgs, AgentArgs, DashboardArgs []string
 	// AgentVariables are those of an AddOnDeploymentConfig, which becomes the default for all clusters.
 	AgentVariables map[string]string
 	// Intercept, if set, wraps the handler that carries the requests of one Barkeep process to one
@@ -79,6 +81,9 @@ func (o *Options) complete() error {
 	}
 	if o.RealNodes != nil && !o.SkipInstall {
 		return errors.New("a sandbox cannot install Barkeep on real nodes: set SkipInstall, and install it with an image")
+	}
+	if o.SkipInstall && (o.Dashboard || o.Governance) {
+		return errors.New("a bare sandbox installs nothing: start it without that option, and give the option to `barkeep install`")
 	}
 	o.BinDir = cmp.Or(o.BinDir, filepath.Join(moduleRoot(), "bin"))
 	o.Barkeep = cmp.Or(o.Barkeep, filepath.Join(o.BinDir, "barkeep"))

@@ -19,11 +19,11 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox/kubelet"
 )
 
-// Process describes the process of a hub controller or agent pod.
+// Process describes the process of a hub controller, agent or dashboard pod.
 type Process = kubelet.Process
 
 // Processes returns Barkeep's long-running processes on this cluster: the hub controller's
-// replicas on the hub, the agent on a spoke.
+// replicas on the hub, the agent on a spoke. The dashboard is not among them: see Fleet.Dashboard.
 func (c *Cluster) Processes() []Process { return c.kubelet.Processes() }
 
 // Leader returns the replica of the hub controller that holds the Lease, once one does.
@@ -90,14 +90,14 @@ func (c *Cluster) SwitchBarkeep(path string) error {
 	return err
 }
 
-// RestartPod is RestartBarkeep for one of Barkeep's pods by name, which may be the pre-delete hook's.
+// RestartPod is RestartBarkeep for one of Barkeep's pods by name, which may be the pre-delete hook's or the dashboard's.
 func (c *Cluster) RestartPod(name string) error { return c.kubelet.Restart(name) }
 
 // BlockRegistry keeps Barkeep's new pods on this cluster from starting with an image of that registry.
 func (c *Cluster) BlockRegistry(host string) { c.kubelet.BlockRegistry(host) }
 
 // StopBarkeep kills the cluster's agent, or on the hub both controllers, with SIGKILL. They and
-// their replacements stay down until StartBarkeep. The pre-delete hook still runs.
+// their replacements stay down until StartBarkeep. The pre-delete hook and the dashboard still run.
 func (c *Cluster) StopBarkeep() { c.kubelet.Hold() }
 
 // StartBarkeep starts what StopBarkeep stopped. It does not wait for readiness.
@@ -117,7 +117,7 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 	c.kubelet = kubelet.New(kubelet.Config{
 		Client: c.system.clientset, Group: f.group, Ports: &f.ports,
 		Binary:    cmp.Or(f.opts.BarkeepOn[c.Name], f.opts.Barkeep),
-		ExtraArgs: map[string][]string{"hub": f.opts.HubArgs, "agent": f.opts.AgentArgs},
+		ExtraArgs: map[string][]string{"hub": f.opts.HubArgs, "agent": f.opts.AgentArgs, "dashboard-server": f.opts.DashboardArgs},
 		StateDir:  c.path("pods"), LogDir: filepath.Join(f.LogDir(), c.Name),
 		Connect: c.connectPod, Pprof: f.opts.Measured,
 	})

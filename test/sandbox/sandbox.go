@@ -114,6 +114,7 @@ func (f *Fleet) start(ctx context.Context) error {
 		{f.opts.SkipInstall || len(f.opts.AgentVariables) == 0, "Configuring the agents", f.configureAgents},
 		{f.opts.SkipInstall || f.opts.SkipEnable, "Enabling the addon", f.enableEverywhere},
 		{f.opts.SkipInstall, "Waiting for Barkeep", f.waitForBarkeep},
+		{!f.opts.Dashboard, "Waiting for the dashboard", f.waitForDashboard},
 	}
 	for _, step := range steps {
 		if step.skip {

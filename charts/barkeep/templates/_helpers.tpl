@@ -10,16 +10,22 @@
   {{- end }}
 {{- end }}
 
+{{- define "barkeep.workload" }}
+  {{- $pod := index . 0 }}{{ $values := index . 1 }}{{ $container := first $pod.containers }}
+  {{- $_ := set $container "args" (concat $container.args ($values.extraArgs | default list)) }}
+  {{- with $values.resources }}{{ $_ := set $container "resources" . }}{{ end }}
+  {{- range $field := list "nodeSelector" "tolerations" "priorityClassName" }}
+    {{- with get $values $field }}{{ $_ := set $pod $field . }}{{ end }}
+  {{- end }}
+{{- end }}
+
 {{- define "barkeep.controller" }}
   {{- $spec := index . 0 }}{{ $values := index . 1 }}
   {{- $pod := $spec.template.spec }}{{ $container := first $pod.containers }}
   {{- $_ := set $spec "replicas" $values.replicas }}
-  {{- $_ := set $container "args" (concat $container.args ($values.extraArgs | default list)) }}
-  {{- with $values.resources }}{{ $_ := set $container "resources" . }}{{ end }}
+  {{- if $values.governance }}{{ $_ := set $container "args" (append $container.args "--governance") }}{{ end }}
   {{- with $values.affinity }}{{ $_ := set $pod "affinity" (merge (deepCopy .) $pod.affinity) }}{{ end }}
-  {{- range $field := list "nodeSelector" "tolerations" "priorityClassName" }}
-    {{- with get $values $field }}{{ $_ := set $pod $field . }}{{ end }}
-  {{- end }}
+  {{- include "barkeep.workload" (list $pod $values) }}
 {{- end }}
 
 {{- define "barkeep.addon" }}

@@ -6,10 +6,21 @@
 {{- $template := "" }}
 {{- if not (kindIs "bool" .Values.allowClusterWide) }}{{ include "barkeep.refuseToGuess" . }}{{ end }}
 
-{{- range $object := $shipped.objects }}
+{{- /* An upgrade with --reuse-values from a release without the dashboard has no such key. */}}
+{{- $dashboard := .Values.dashboard | default dict }}
+{{- $objects := $shipped.objects }}
+{{- range $option, $on := dict "dashboard" $dashboard.enabled "tenant-logs" .Values.tenantLogs "governance" .Values.governance }}
+  {{- if $on }}{{ $objects = concat $objects (get $shipped.options $option) }}{{ end }}
+{{- end }}
+
+{{- range $object := $objects }}
   {{- if eq .kind "Deployment" }}
     {{- include "barkeep.pod" (list .spec.template.spec $pods) }}
-    {{- include "barkeep.controller" (list .spec $.Values) }}
+    {{- if eq .metadata.name "barkeep-dashboard" }}
+      {{- include "barkeep.workload" (list .spec.template.spec $dashboard) }}
+    {{- else }}
+      {{- include "barkeep.controller" (list .spec $.Values) }}
+    {{- end }}
   {{- else if eq .kind "AddOnTemplate" }}
     {{- range .spec.agentSpec.workload.manifests }}
       {{- with dig "spec" "template" "spec" nil . }}{{ include "barkeep.pod" (list . $pods) }}{{ end }}

@@ -44,10 +44,13 @@ func relocate(s, root string, mounts []corev1.VolumeMount) string {
 	return s
 }
 
+// The subcommands that are servers.
+const roleHub, roleAgent, roleDashboard = "hub", "agent", "dashboard-server"
+
 // role returns the subcommand of a container that is a server, else "".
 func role(c *corev1.Container) string {
 	args := slices.Concat(c.Command[1:], c.Args)
-	if len(args) == 0 || args[0] != "hub" && args[0] != "agent" || slices.Contains(args, "pre-delete") {
+	if len(args) == 0 || !slices.Contains([]string{roleHub, roleAgent, roleDashboard}, args[0]) || slices.Contains(args, "pre-delete") {
 		return ""
 	}
 	return args[0]
@@ -87,6 +90,9 @@ func (w *worker) commandLine() (args, env []string, err error) {
 			args = append(args, "--pprof-address="+w.pprof)
 		}
 		args = append(args, w.kubelet.cfg.ExtraArgs[w.role]...)
+	}
+	if w.role == roleDashboard {
+		args = append(args, "--address="+w.address) // The shipped one is not loopback.
 	}
 	return args, env, nil
 }

@@ -32,7 +32,7 @@ type Config struct {
 	Ports  *proc.Ports
 	// Binary stands for /barkeep, until SetBinary names another.
 	Binary string
-	// ExtraArgs are appended to the arguments of the subcommands "hub" and "agent".
+	// ExtraArgs are appended to the arguments of the subcommands "hub", "agent" and "dashboard-server".
 	ExtraArgs        map[string][]string
 	StateDir, LogDir string
 	// Pprof makes the hub controller and the agent serve profiles.
@@ -49,7 +49,7 @@ type Network struct {
 	Redirects []string
 }
 
-// Process describes the process of a hub controller or agent pod.
+// Process describes the process of a hub controller, agent or dashboard pod.
 type Process struct {
 	Namespace, Pod string
 	// PID is 0 while the process is down.
@@ -62,6 +62,8 @@ type Process struct {
 	LogPath string
 	// The addresses are host:port, and outlast restarts. PprofAddress is served only under Config.Pprof.
 	HealthAddress, MetricsAddress, PprofAddress string
+	// Address is where a dashboard serves, on loopback. It is empty for the others.
+	Address string
 }
 
 // Kubelet serves all nodes of one cluster.
@@ -168,7 +170,7 @@ func (k *Kubelet) all() []*worker {
 
 // servers returns the workers of the hub controller and agent pods.
 func (k *Kubelet) servers() []*worker {
-	return slices.DeleteFunc(k.all(), func(w *worker) bool { return w.role == "" })
+	return slices.DeleteFunc(k.all(), func(w *worker) bool { return !w.isController() })
 }
 
 // Processes describes the hub controller and agent pods, in name order.
@@ -176,6 +178,17 @@ func (k *Kubelet) Processes() []Process {
 	var processes []Process
 	for _, w := range k.servers() {
 		processes = append(processes, w.describe())
+	}
+	return processes
+}
+
+// Dashboards describes the hosted dashboard's pods, in name order.
+func (k *Kubelet) Dashboards() []Process {
+	var processes []Process
+	for _, w := range k.all() {
+		if w.role == roleDashboard {
+			processes = append(processes, w.describe())
+		}
 	}
 	return processes
 }

@@ -29,7 +29,7 @@ const (
 type worker struct {
 	kubelet *Kubelet
 	pod     *corev1.Pod // As first seen: but for the image, what matters of a pod's spec is immutable.
-	role    string      // "hub", "agent", or "" for anything that is not a server.
+	role    string      // Its subcommand, or "" for anything that is not a server.
 	dir     string
 	woken   chan struct{}
 
@@ -40,7 +40,7 @@ type worker struct {
 
 	mu              sync.Mutex
 	health, metrics string
-	pprof           string
+	pprof, address  string
 	prepared        bool
 	waitingFor      string // Why it is not prepared.
 	process         *proc.Process
@@ -63,6 +63,9 @@ func newWorker(k *Kubelet, pod *corev1.Pod) *worker {
 		woken: make(chan struct{}, 1), mounted: map[string]map[string][]byte{},
 	}
 }
+
+// isController reports whether the pod is the hub controller's or the agent's.
+func (w *worker) isController() bool { return w.role == roleHub || w.role == roleAgent }
 
 func (w *worker) wake() {
 	select {
@@ -152,13 +155,25 @@ func (w *worker) connect(ctx context.Context) error {
 	health, err1 := cfg.Ports.Reserve()
 	metrics, err2 := cfg.Ports.Reserve()
 	pprof, err3 := cfg.Ports.Reserve()
-	if err := errors.Join(err1, err2, err3, os.MkdirAll(w.dir, 0o700), os.WriteFile(w.kubeconfigPath(), network.Kubeconfig, 0o600)); err != nil {
+	address, err4 := w.reserveAddress()
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(w.dir, 0o700), os.WriteFile(w.kubeconfigPath(), network.Kubeconfig, 0o600)); err != nil {
 		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.network, w.health, w.metrics, w.pprof = &network, health, metrics, pprof
+	w.network, w.health, w.metrics, w.pprof, w.address = &network, health, metrics, pprof, address
 	return nil
+}
+
+// reserveAddress returns where a dashboard is to serve, or "" for another pod.
+func (w *worker) reserveAddress() (string, error) {
+	if w.role != roleDashboard {
+		return "", nil
+	}
+	return w.kubelet.cfg.Ports.Reserve()
 }
 
 // finished reports whether the container will never run again. The caller holds mu.
@@ -175,7 +190,7 @@ func (w *worker) finished() bool {
 
 // start starts the process if it should be running and is not. The caller holds mu.
 func (w *worker) start() error {
-	if w.process != nil || !w.prepared || w.unpulled != nil || w.finished() || w.role != "" && w.kubelet.held.Load() {
+	if w.process != nil || !w.prepared || w.unpulled != nil || w.finished() || w.isController() && w.kubelet.held.Load() {
 		return nil
 	}
 	args, env, err := w.commandLine()
@@ -267,7 +282,7 @@ func (w *worker) describe() Process {
 	defer w.mu.Unlock()
 	p := Process{
 		Namespace: w.pod.Namespace, Pod: w.pod.Name, Ready: w.ready, Restarts: max(0, w.runs-1), Binary: w.binary,
-		LogPath: w.logPath(), HealthAddress: w.health, MetricsAddress: w.metrics, PprofAddress: w.pprof,
+		LogPath: w.logPath(), HealthAddress: w.health, MetricsAddress: w.metrics, PprofAddress: w.pprof, Address: w.address,
 	}
 	if w.process != nil {
 		p.PID = w.process.PID()
