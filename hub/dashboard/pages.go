@@ -24,8 +24,10 @@ type barPage struct {
 	Pins     paged[fleet.Pin]    `json:"pins"`
 	Shares   paged[fleet.Share]  `json:"shares"`
 	// Chosen is the row of the cluster whose log is open.
-	Chosen  *fleet.Row `json:"chosen"`
-	Mistake string     `json:"mistake"`
+	Chosen *fleet.Row `json:"chosen"`
+	// ChosenPinned is true if a pin holds that cluster, which may have no row.
+	ChosenPinned bool   `json:"chosenPinned"`
+	Mistake      string `json:"mistake"`
 	// The objects are those of the chosen cluster, or else of all.
 	objectLists
 }
@@ -60,12 +62,13 @@ func barPageOf(s *fleet.Snapshot, r *http.Request) any {
 	}
 	return barPage{
 		Bar: brief(b), Problems: barProblems(b), Chosen: chosen, Mistake: f.mistake,
-		objectLists: newObjectLists(query, listed),
-		Secrets:     secretsOf(b, query),
-		Shares:      sharesOf(b, query),
-		Pins:        paginate(b.Pins, pinsPerPage, query.Get("pinPage")),
-		Drift:       paginate(drifted, driftPerPage, query.Get("driftPage")),
-		Rows:        paginate(rows, rowsPerPage, query.Get("page")),
+		ChosenPinned: slices.ContainsFunc(b.Pins, func(pin fleet.Pin) bool { return pin.Cluster == query.Get("cluster") }),
+		objectLists:  newObjectLists(query, listed),
+		Secrets:      secretsOf(b, query),
+		Shares:       sharesOf(b, query),
+		Pins:         paginate(b.Pins, pinsPerPage, query.Get("pinPage")),
+		Drift:        paginate(drifted, driftPerPage, query.Get("driftPage")),
+		Rows:         paginate(rows, rowsPerPage, query.Get("page")),
 	}
 }
 

@@ -1,30 +1,34 @@
 // Keeps the page that the address names connected and drawn.
 
+import {dismiss, openDialog} from './actions.js';
 import {barPage} from './bar.js';
 import {clusterPage} from './cluster.js';
 import {fill, h} from './dom.js';
 import {feedLog} from './log.js';
 import {moveInMap} from './map.js';
 import {overviewPage} from './overview.js';
+import {arrive, keepingFocus, leave} from './place.js';
 import {feedRevisions} from './revisions.js';
 import {fleetLink, here, parameter, route} from './route.js';
-import {events, explain} from './stream.js';
-import {icon, prose, setClock} from './widgets.js';
+import {account, keepAddress, restoreAddress, signInMethods, signInPage, signOut} from './signin.js';
+import {events, explain, noteHosted} from './stream.js';
+import {capital, icon, prose, setClock} from './widgets.js';
 
 // The server sends an event every two seconds.
 const silenceLimit = 7000;
 const retryPause = 1500;
 
 const pages = {fleet: overviewPage, bars: barPage, clusters: clusterPage};
-const [main, alerts, trail, connection, theme] = ['page', 'alerts', 'trail', 'connection', 'theme'].map(id => document.getElementById(id));
+const [main, alerts, trail, connection, person, theme, skip] =
+  ['page', 'alerts', 'trail', 'connection', 'account', 'theme', 'skip'].map(id => document.getElementById(id));
 
-let stream, timer, place;
+let stream, timer, user;
 
 async function connect() {
   stream?.abort();
   clearTimeout(timer);
   // A browser allows six connections to a server, so a tab that is out of sight gives up its own.
-  if (document.hidden) return show({status: ['Unknown', 'Paused']});
+  if (document.hidden) return document.getElementById('sign-in') || show({status: ['Unknown', 'Paused']});
   const own = stream = new AbortController();
   const expectEvent = () => {
     clearTimeout(timer);
@@ -32,6 +36,7 @@ async function connect() {
   };
   const {path, query} = route();
   const view = {};
+  const began = Date.now();
   let failure;
   try {
     expectEvent();
@@ -43,7 +48,12 @@ async function connect() {
   } catch (error) {
     failure = error;
   }
-  if (!own.signal.aborted) lose(failure);
+  const methods = failure?.status === 401 && await signInMethods(own.signal);
+  if (own.signal.aborted) return;
+  if (failure?.status === 401) keepAddress();
+  if (methods) askToSignIn(methods);
+  else if (!failure && user && Date.now() - began > retryPause) connect(); // A session or a proxy's patience has ended.
+  else lose(failure);
 }
 
 // Nothing that was known is left on the page, since any of it may have changed.
@@ -54,13 +64,29 @@ function lose(error) {
   show({
     status: ['NonCompliant', 'Disconnected'],
     alert: banner('Connection to the dashboard lost.', explain(error)),
-    content: h('div.blank', icon('Unknown'), h('h1', 'The state of the fleet is unknown'), h('p', 'This page keeps trying, and comes back by itself.')),
+    blank: h('div.blank', icon('Unknown'), h('h1', 'The state of the fleet is unknown'), h('p', 'This page keeps trying, and comes back by itself.')),
   });
 }
 
+function askToSignIn(methods) {
+  clearTimeout(timer);
+  noteHosted();
+  dismiss();
+  user = undefined;
+  const first = !document.getElementById('sign-in');
+  show({blank: signInPage(methods, connect)});
+  if (first) main.querySelector('#oidc, input').focus();
+}
+
 function draw(view) {
-  const {path, kind, names} = route();
+  const {path, kind, names, query} = route();
   const lost = view.stale?.reason === 'ConnectionLost';
+  if (view.user) noteHosted();
+  if (user && user !== view.user) main.replaceChildren(); // Someone else has signed in, in another tab.
+  if (!view.bar) dismiss();
+  user = view.user;
+  if (kind === 'fleet') sessionStorage.fleet = fleetLink(Object.fromEntries(query));
+  sessionStorage.removeItem('wanted');
   setClock(view.time);
   show({
     status: view.stale ? ['NonCompliant', 'Not current'] : ['Compliant', 'Live'],
@@ -68,41 +94,39 @@ function draw(view) {
     alert: view.stale && banner(lost ? 'Connection to the hub lost.' : 'The hub controller is not running.', view.stale.message),
     content: [view.gaps?.length > 0 && gaps(view.gaps), pages[kind](view, ...names)],
   });
-  orient({page: `${path} ${parameter('cluster')}`, narrowed: parameter('reason') + parameter('like')});
+  arrive({page: `${path} ${parameter('cluster')}`, narrowed: parameter('reason') + parameter('like')});
 }
 
-// Brings into view what a link has led to.
-function orient(next) {
-  if (place && place.page !== next.page) {
-    main.focus({preventScroll: true});
-    scrollTo(0, 0);
-  }
-  if (next.narrowed && place?.narrowed !== next.narrowed) main.querySelector('.filters')?.closest('.card').scrollIntoView({block: 'nearest'});
-  place = next;
-}
-
-function show({status: [state, label], hub, alert, content}) {
-  const name = route().names.join('/');
-  document.title = [state !== 'Compliant' && label, name || 'Fleet', 'Barkeep'].filter(Boolean).join(' · ');
-  fill(trail, h('a', {href: fleetLink()}, 'Fleet'), name && h('span', name));
-  fill(connection, hub && h('span.hub', {title: 'The API server of the hub'}, hub), h(`span.pulse.${state}`, label));
+// Draws a page's content, or a blank that stands in for it. Whoever is not signed in has no status.
+function show({status: [state, label] = [], hub, alert, content, blank}) {
+  const name = state && route().names.join('/');
+  if (!content) leave();
+  document.title = [state !== 'Compliant' && label, state ? name || 'Fleet' : 'Sign in', 'Barkeep'].filter(Boolean).join(' · ');
+  fill(trail, state && h('a', {href: (name && sessionStorage.fleet) || fleetLink()}, 'Fleet'), name && h('span', name));
+  fill(connection, hub && h('span.hub', {title: 'The API server of the hub'}, hub), state && h(`span.pulse.${state}`, label));
+  fill(person, account(user));
   fill(alerts, alert);
-  // A paused page keeps its height, and so its scroll position.
-  main.style.minHeight = content ? '' : `${main.offsetHeight}px`;
-  fill(main, content);
+  main.style.minHeight = '';
+  keepingFocus(() => fill(main, content ?? blank));
   feedLog();
   feedRevisions();
 }
 
-const banner = (title, message) => h('div.banner', icon('NonCompliant'), h('p', h('strong', title), ' ', prose(message.replace(/^./, first => first.toUpperCase()))));
+const banner = (title, message) => h('div.banner', icon('NonCompliant'), h('p', h('strong', title), ' ', prose(capital(message))));
 
-const gaps = all => h('aside.gaps', h('strong', 'You see part of the fleet'), h('ul', all.map(gap => h('li', gap.message))));
+// Which namespaces are shown is said at once. The other gaps are a click away.
+function gaps(all) {
+  const first = all.find(gap => gap.part === 'Namespaces');
+  return h('details.gaps',
+    h('summary', h('strong', 'You see part of the fleet.'), ' ', h('span.muted', first ? `${capital(first.message)}.` : 'Some of it takes more rights.')),
+    h('ul', all.filter(gap => gap !== first || all.length === 1).map(gap => h('li', `${capital(gap.message)}.`))));
+}
 
 // A control with a name sets that parameter of the address.
 function setParameter({target}) {
   const value = target.type === 'checkbox' ? target.checked && 'true' : target.value;
   const paging = target.closest('.filters') ? {page: '', barPage: '', like: ''} : {};
-  history.replaceState(null, '', here({...paging, [target.name]: value}));
+  history.replaceState(history.state, '', here({...paging, [target.name]: value}));
   connect();
 }
 
@@ -115,15 +139,31 @@ theme.addEventListener('click', () => {
   localStorage.theme = current === 'dark' ? 'light' : 'dark';
   setTheme(localStorage.theme);
 });
+skip.addEventListener('click', event => {
+  event.preventDefault(); // The address has no room for an anchor.
+  main.focus();
+});
+person.addEventListener('click', ({target}) => target.matches('#sign-out') && signOut().then(connect, lose));
+main.addEventListener('click', ({target}) => target.matches('button[data-action]') && openDialog(target));
 main.addEventListener('input', event => event.target.closest('.filters') && setParameter(event));
 main.addEventListener('change', event => event.target.closest('.options') && setParameter(event));
+main.addEventListener('submit', event => {
+  if (!event.target.matches('.choose')) return;
+  event.preventDefault();
+  location.hash = here({cluster: event.target.elements.cluster.value.trim(), container: '', previous: ''});
+});
 main.addEventListener('keydown', moveInMap);
 addEventListener('keydown', event => {
-  if (event.key !== '/' || event.target.matches('input')) return;
+  if (event.key !== '/' || event.target.matches('input, dialog *')) return;
   event.preventDefault();
   main.querySelector('.filters input')?.focus();
 });
-addEventListener('hashchange', connect);
+addEventListener('hashchange', () => {
+  leave();
+  dismiss();
+  connect();
+});
 document.addEventListener('visibilitychange', connect);
 setTheme(localStorage.theme);
+restoreAddress();
 connect();

@@ -1,5 +1,6 @@
 // A Bar's page.
 
+import {actionButton, barButtons} from './actions.js';
 import {h} from './dom.js';
 import {checkCard, dependencyCard, findings} from './gates.js';
 import {logPanel} from './log.js';
@@ -14,16 +15,18 @@ import {
 
 const logLink = ({cluster}) => here({cluster, container: '', previous: ''});
 
+const seesRows = view => !lacks(view, 'Rows') && !lacks(view, 'Clusters');
+
 export function barPage(view, namespace, name) {
   const {bar, problems} = view;
-  if (!bar) return notFound(`No Bar ${namespace}/${name}`, 'It does not exist, or is not among those that this dashboard can read.');
+  if (!bar) return notFound(`No Bar ${namespace}/${name}`, 'It does not exist, or is not among those that you may read.');
   const tags = [
     ...contents(bar), bar.version && `version ${bar.version}`, bar.protected && 'Protected',
     bar.inform && 'Inform', bar.driftPolicy === 'Exact' && 'Exact drift policy', bar.suspended && 'Suspended', bar.deleting && 'Deleting',
   ].filter(Boolean);
   return h('div.stack',
     h('div.title',
-      h('h1', h('span', barName(namespace, name)), pill(bar.compliance)),
+      h('div.heading', h('h1', h('span', barName(namespace, name)), pill(bar.compliance)), barButtons(view)),
       h('p.chips', tags.map(tag => h('span.tag', tag)), few(bar.images, 6).map(image => h('code.tag', image))),
       h('p', h('strong', bar.reason), ' ', h('span.muted', prose(bar.message))),
       (bar.notices ?? []).map(({reason, message}) => h('p.notice', h('strong', reason), ' ', h('span.muted', prose(message)))),
@@ -36,7 +39,7 @@ export function barPage(view, namespace, name) {
     dependencyCard(bar),
     problems.length > 0 && card('Problems', null, problemList(problems, {named: false, limit: 4})),
     replicaCards(view, logLink),
-    view.pins.total > 0 && pinCard(view.pins),
+    view.pins.total > 0 && pinCard(view),
     !view.chosen && objectCards(view, {}),
     secretCard(view),
     h('div.split.even', revisionCard(view), driftCard(view)),
@@ -50,14 +53,19 @@ function contents({workloadKind, workloads = [], resources, resourcesFrom = []})
   return [all > 0 && count(all, 'workload'), resources && count(resources, 'resource'), resourcesFrom.length > 0 && `objects from ConfigMap ${few(resourcesFrom, 3).join(', ')}`];
 }
 
-function chosenCard({bar, chosen}, cluster) {
+function chosenCard(view, cluster) {
+  const {bar, chosen, chosenPinned, mayAct} = view;
+  const tools = [
+    mayAct && !bar.deleting && actionButton(chosenPinned ? 'unpin' : 'pin', {cluster}),
+    h('a.button', {href: logLink({})}, 'Close'),
+  ];
   const facts = chosen && [['Pods available', pods(chosen)], ['Revision', chosen.revision], ['Revision sent', chosen.sentRevision], ['Stage', chosen.stage], ['Level', chosen.level], ['At step', chosen.step?.toString()], ['Sent', ago(chosen.sentAt)]].filter(([, value]) => value);
-  return h('div', {id: 'chosen'}, card(['On ', h('a', {href: clusterLink(cluster)}, cluster)], h('a.chip', {href: logLink({})}, 'Close'),
+  return h('div', {id: 'chosen'}, card(['On ', h('a', {href: clusterLink(cluster)}, cluster)], tools,
     chosen ? h(`div.verdict.${chosen.compliance}`,
       mark(chosen.compliance),
       h('div.grow', h('strong', chosen.reason), h('p', messageOf(chosen)), findings(chosen), copies(chosen), differences(chosen), additions(chosen)),
       h('dl', facts.map(([term, value]) => h('div', h('dt', term), h('dd', value)))))
-      : empty('No state is known for the Bar on this cluster.'),
+      : h('p.note', seesRows(view) ? 'No state is known for the Bar on this cluster.' : "The Bar's status does not name this cluster."),
     logPanel('Pod log', cluster, bar)));
 }
 
@@ -91,11 +99,12 @@ function stage({name, state, total, ready, updating, awaitingWindow = 0, awaitin
     h('p.muted', `${number(ready)} of ${number(total)} ready`, rest));
 }
 
-function pinCard(pins) {
+function pinCard({pins, mayAct}) {
   return card(['Pins', h('span.badge', number(pins.total))], pager(pins, 'pinPage', 'pins'),
     h('ul.list', {id: 'pins'}, pins.items.map(({cluster, reason, until: end}) => h('li',
       h('div.grow', h('a', {href: logLink({cluster})}, h('strong', cluster)), h('p.muted', reason ?? 'No reason given.')),
-      h('span.muted.aside', end ? ['until ', date(end)] : 'until it is unpinned')))));
+      h('span.muted.aside', end ? ['until ', date(end)] : 'until it is unpinned'),
+      mayAct && actionButton('unpin', {cluster})))));
 }
 
 const copies = row => (row.secrets ?? []).map(({name, state}) => h('p.muted', `Secret/${name}: ${state}`));
@@ -115,11 +124,19 @@ function driftCard(view) {
     : empty(lacks(view, 'Rows') || lacks(view, 'Clusters') ? 'Not visible to you.' : 'No cluster has reported drift.'));
 }
 
-function clusterCard({bar, rows, mistake}) {
+// Opens the log on a cluster that the page cannot list.
+const chooser = () => h('form.choose',
+  h('input', {name: 'cluster', required: true, placeholder: 'Cluster name', 'aria-label': 'Cluster whose log to open', autocomplete: 'off', spellcheck: 'false'}),
+  h('button', {type: 'submit'}, 'Open its log'));
+
+function clusterCard(view) {
+  const {bar, rows, mistake} = view;
+  const none = seesRows(view) || bar.unlisted < bar.counts.total ? 'No cluster to list.' : "The Bar's status names only clusters with a problem, and has none.";
   const unplaced = (bar.unplaced ?? []).map(problem => ` ${problem.reason} holds for ${number(problem.count)} more.`);
-  return card(['Clusters', h('span.badge', number(rows.total))], filters(mistake),
-    rows.total ? rowTable(rows.items, 'Cluster', row => h('a', {href: clusterLink(row.cluster)}, row.cluster), logLink) : empty('No cluster to list.'),
-    (rows.pages > 1 || bar.unlisted > 0 || unplaced.length > 0) && h('footer',
+  return card(['Clusters', rows.total > 0 && h('span.badge', number(rows.total))], filters(view, mistake),
+    rows.total ? rowTable(rows.items, 'Cluster', row => h('a', {href: clusterLink(row.cluster)}, row.cluster), logLink) : empty(none),
+    (rows.pages > 1 || bar.unlisted > 0 || !seesRows(view) || unplaced.length > 0) && h('footer',
       h('span.grow', bar.unlisted && `Counted but not named: ${count(bar.unlisted, 'cluster')} of ${number(bar.counts.total)}.`, unplaced),
+      !seesRows(view) && chooser(),
       pager(rows, 'page', 'clusters')));
 }

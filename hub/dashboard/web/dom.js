@@ -34,13 +34,17 @@ function patch(old, next) {
     old.replaceWith(next);
   } else if (!(old instanceof Element)) {
     if (old.data !== next.data) old.data = next.data;
-  } else if (!old.dataset.source) {
+  } else if (old.dataset.source) {
+    patchAttributes(old, next);
+  } else {
+    if (old.open) next.open = true;
     const {value, checked} = next;
     if (!old.isEqualNode(next)) {
       patchAttributes(old, next);
       patchChildren(old, next);
     }
-    if (old.matches('input:not(:focus), select:not(:focus)')) Object.assign(old, {value, checked});
+    // What is typed into a form stays until it is submitted.
+    if (old.matches(':is(input, select):not(:focus, form *)')) Object.assign(old, {value, checked});
   }
 }
 

@@ -8,7 +8,7 @@ const states = {Passed: 'Compliant', Failed: 'NonCompliant', Measuring: 'Pending
 
 const samplesOf = ({outcome, passedSamples = 0, samples}) => outcome !== 'Unknown' && `${passedSamples}/${samples}`;
 
-export function checkCard({rollout: {checks}}, clusterLink) {
+export function checkCard({rollout: {checks}}, logLink) {
   const headings = ['Check', 'Stage', 'Outcome', 'Last value', 'Limit', 'Samples', 'Passed on', 'Worst on'];
   return checks && card('Checks', null, h('div.scroll', h('table.rows', {id: 'checks'},
     h('thead', h('tr', headings.map(name => h('th', {scope: 'col'}, name)))),
@@ -20,7 +20,7 @@ export function checkCard({rollout: {checks}}, clusterLink) {
       h('td', check.limit),
       h('td', samplesOf(check)),
       h('td', check.clusters > 0 && check.outcome !== 'Unknown' && `${number(check.passedClusters)} of ${count(check.clusters, 'cluster')}`),
-      h('td.reason', check.cluster && h('a', {href: clusterLink(check)}, check.cluster), h('span.muted', ' ', check.message))))))));
+      h('td.reason', check.cluster && h('a', {href: logLink(check)}, check.cluster), h('span.muted', ' ', check.message))))))));
 }
 
 // What the checks have found on a row's cluster.

@@ -13,7 +13,7 @@ export function mapCard(view) {
   const absent = lacks(view, 'Rows') || lacks(view, 'Clusters') ? 'Not visible to you' : 'Not placed';
   const folded = columns.total < clusters;
   const nothing = Object.keys(view.bars).length ? 'No Bar matches these filters.' : 'Apply a Bar on the hub, and it appears here.';
-  return card('Compliance map', filters(mistake, search('bars', 'Bar or namespace')),
+  return card('Compliance map', filters(view, mistake, search('bars', 'Bar or namespace')),
     rows.total ? h('div.scroll', table(view.map, absent)) : empty(nothing),
     h('footer',
       h('ul.legend', states.map(state => h('li', mark(state), state)), h('li', h('span.absent'), absent)),

@@ -13,16 +13,16 @@ export function replicaTile({replicas}) {
     h('p.muted', unplaced ? `${number(unplaced)} with nowhere to go` : 'across the clusters'));
 }
 
-export function replicaCards({bar: {replicas}, shares}, clusterLink) {
-  return [shares.total > 0 && shareCard(shares, replicas, clusterLink), replicas?.moves && moveCard(replicas.moves)];
+export function replicaCards({bar: {replicas}, shares}, logLink) {
+  return [shares.total > 0 && shareCard(shares, replicas, logLink), replicas?.moves && moveCard(replicas.moves)];
 }
 
-function shareCard(shares, {unlisted}, clusterLink) {
+function shareCard(shares, {unlisted}, logLink) {
   return card('Replicas', pager(shares, 'sharePage', 'shares'),
     h('div.scroll', h('table.rows', {id: 'shares'},
       h('thead', h('tr', ['Cluster', 'Share', 'Wanted', 'Ready', 'Why'].map(name => h('th', {scope: 'col'}, name)))),
       h('tbody', shares.items.map(share => h('tr',
-        h('th', {scope: 'row'}, h('a', {href: clusterLink(share)}, share.cluster)),
+        h('th', {scope: 'row'}, h('a', {href: logLink(share)}, share.cluster)),
         h('td', number(share.share)),
         h('td', number(share.wanted)),
         h('td', share.ready === undefined ? h('span.muted', 'unknown') : number(share.ready)),

@@ -2,9 +2,17 @@
 
 export class Refusal extends Error {}
 
-export async function* events(url, options) {
+export async function send(url, options) {
   const response = await fetch(url, options);
-  if (!response.ok) throw new Refusal((await response.text()).trim());
+  if (response.ok) return response;
+  // A proxy in front of the dashboard answers with a whole page.
+  const plain = response.headers.get('Content-Type')?.startsWith('text/plain');
+  const message = plain ? (await response.text()).trim() : `A server on the way answered with status ${response.status}.`;
+  throw Object.assign(new Refusal(message), {status: response.status});
+}
+
+export async function* events(url, options) {
+  const response = await send(url, options);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
@@ -14,17 +22,24 @@ export async function* events(url, options) {
   }
 }
 
-export const explain = error => (error instanceof Refusal ? error.message : 'No answer: check that `barkeep dashboard` is still running.');
+let silence = 'No answer: check that `barkeep dashboard` is still running.';
+
+// Nobody runs the hosted dashboard by hand.
+export function noteHosted() {
+  silence = 'No answer: the dashboard may be restarting, or the network may be down.';
+}
+
+export const explain = error => (error instanceof Refusal ? error.message : silence);
 
 // Returns a function to call after each drawing. It runs start(element, signal) for the element
-// with this id, and aborts that when the element has left the page.
+// with this id, again whenever its data-version changes, and aborts that when the element has left the page.
 export function feeder(id, start) {
-  let fed, stop;
+  let fed, version, stop;
   return () => {
     const element = document.getElementById(id);
-    if (element === fed) return;
+    if (element === fed && element?.dataset.version === version) return;
     stop?.abort();
-    [fed, stop] = [element, new AbortController()];
+    [fed, version, stop] = [element, element?.dataset.version, new AbortController()];
     if (element) start(element, stop.signal);
   };
 }

@@ -18,6 +18,7 @@ export const pill = (state, label = state) => h(`span.pill.${state}`, icon(state
 
 export const number = n => n.toLocaleString('en');
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+export const capital = text => text.replace(/^./, first => first.toUpperCase());
 export const words = code => code.replace(/\B[A-Z]/g, letter => ` ${letter.toLowerCase()}`);
 export const few = (names, limit) => (names.length > limit + 1 ? [...names.slice(0, limit), `and ${number(names.length - limit)} more`] : names);
 export const objectName = ({kind, namespace, name}) => [kind, namespace, name].filter(Boolean).join('/');
@@ -63,7 +64,9 @@ export function countsMeter({total, ready, failed, unknown, awaitingWindow = 0, 
   return meter({Compliant: current, NonCompliant: failed, Unknown: unknown, Pending: total - current - failed - unknown}, total);
 }
 
-export const card = (title, tools, ...body) => h('section.card', h('header', h('h2', title), tools), body);
+// A card takes the focus when a control in it has gone.
+export const card = (title, tools, ...body) =>
+  h('section.card', {'data-card': [title].flat()[0], tabindex: -1}, h('header', h('h2', title), tools), body);
 export const empty = (...text) => h('p.empty', text);
 export const tile = (label, value, ...rest) => h('div.tile', h('h2', label), h('p.value', value), rest);
 export const ratio = (part, whole) => [number(part), h('small', ` / ${number(whole)}`)];
@@ -72,7 +75,8 @@ export const notFound = (title, hint) => h('div.blank', icon('Unknown'), h('h1',
 
 export function pager({page, pages}, name, what) {
   const step = (to, sign, label) => h('a', {
-    href: here({[name]: Math.min(Math.max(to, 1), pages)}), 'aria-label': `${label} ${what}`, 'aria-disabled': String(to < 1 || to > pages),
+    href: here({[name]: Math.min(Math.max(to, 1), pages)}), 'data-key': `${label} ${what}`,
+    'aria-label': `${label} ${what}`, 'aria-disabled': String(to < 1 || to > pages),
   }, sign);
   return pages > 1 && h('nav.pager', {'aria-label': `Pages of ${what}`},
     `${what}, page ${page} of ${pages}`, step(page - 1, '‹', 'Previous'), step(page + 1, '›', 'Next'));
@@ -83,14 +87,16 @@ export const search = (name, label) => h('input', {type: 'search', name, value: 
 // A parameter that a link has set, and a click takes away.
 const applied = (name, label) => parameter(name) && h('a.chip.applied', {href: here({[name]: '', page: ''}), title: 'Remove this filter'}, `${label}${parameter(name)} ×`);
 
-export const filters = (mistake, ...first) => h('div.filters', {role: 'search'},
-  first, search('clusters', 'Cluster name'), search('labels', 'Labels, as in env=prod'),
+export const filters = (view, mistake, ...first) => h('div.filters', {role: 'search'},
+  first, search('clusters', 'Cluster name'),
+  (!lacks(view, 'Clusters') || parameter('labels')) && search('labels', 'Cluster labels: env=prod'),
   h('select', {name: 'state', 'aria-label': 'State'}, h('option', {value: ''}, 'Any state'), states.map(state => h('option', {selected: state === parameter('state')}, state))),
   applied('reason', ''), applied('like', 'same as '), mistake && h('p.mistake', mistake));
 
 // Lists problems. A cluster's name leads to the Bar's log there, or for a problem with no Bar to the cluster.
 export function problemList(problems, {named, limit}) {
   return h('ul.list.problems', problems.map(({compliance, reason, message, count: total, clusters = [], namespace, bar, orphaned}) => h('li',
+    {'data-key': [namespace, bar, reason].join()},
     mark(compliance),
     h('div.grow',
       h('p', h('strong', reason), named && bar && h('a.subject', {href: barLink(namespace, bar)}, barName(namespace, bar))),
