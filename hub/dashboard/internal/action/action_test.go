@@ -138,8 +138,6 @@ func TestNothingIsDoneToABarThatHasMoved(t *testing.T) {
 		"made again":       func(bar *api.Bar) { bar.UID = "second" },
 		"another revision": func(bar *api.Bar) { bar.Status.Rollout.SpecRevision, bar.Status.Rollout.Revision = "next", "next" },
 		"another resend":   func(bar *api.Bar) { bar.Status.Rollout.Serial++ },
-			bar.Status.Rollout.Stage, bar.Status.Rollout.ApprovedStages = "rest", []string{"prod"}
-		},
 	} {
 		for _, order := range []Order{{Action: "approve"}, {Action: "undo"}, {Action: "suspend"}, {Action: "unpin", Cluster: "c1"}} {
 			t.Run(name+"/"+order.Action, func(t *testing.T) {
