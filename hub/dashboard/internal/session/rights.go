@@ -23,7 +23,7 @@ const (
 	// the time for which a lost right still works under a minute.
 	trustFor = 40 * time.Second
 
-	reviewTimeout = 5 * time.Second
+	reviewTimeout = 10 * time.Second
 	inFlight      = 16
 	maxRounds     = 3
 )
@@ -93,36 +93,41 @@ func (r *Rights) renew(ctx context.Context, rights []fleet.Right) {
 	r.renewing = false
 }
 
-// ask has the API server review some rights, and remembers its answers.
+// ask has the API server review some rights. Each answer is kept at once, so that a page which gives up
+// waiting gets further the next time.
 func (r *Rights) ask(ctx context.Context, rights []fleet.Right) error {
-	asked, allowed := r.clock.Now(), make([]bool, len(rights))
+	r.forgetOld()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(inFlight)
-	for i, right := range rights {
-		group.Go(func() (err error) {
-			allowed[i], err = r.review(ctx, right)
-			return err
+	for _, right := range rights {
+		group.Go(func() error {
+			asked := r.clock.Now()
+			allowed, err := r.review(ctx, right)
+			if err != nil {
+				return fmt.Errorf("the hub cannot be asked what you may see: %w", err)
+			}
+			r.remember(right, answer{allowed, asked})
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return fmt.Errorf("the hub cannot be asked what you may see: %w", err)
-	}
-	r.remember(rights, allowed, asked)
-	return nil
+	return group.Wait()
 }
 
-// remember stores answers, but none in place of that to a later question.
-func (r *Rights) remember(rights []fleet.Right, allowed []bool, asked time.Time) {
+func (r *Rights) forgetOld() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.answers, func(_ fleet.Right, old answer) bool { return r.clock.Since(old.asked) >= trustFor })
+}
+
+// remember stores an answer, but not in place of that to a later question.
+func (r *Rights) remember(right fleet.Right, fresh answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.answers == nil {
 		r.answers = map[fleet.Right]answer{}
 	}
-	maps.DeleteFunc(r.answers, func(_ fleet.Right, old answer) bool { return r.clock.Since(old.asked) >= trustFor })
-	for i, right := range rights {
-		if !r.answers[right].asked.After(asked) {
-			r.answers[right] = answer{allowed[i], asked}
-		}
+	if !r.answers[right].asked.After(fresh.asked) {
+		r.answers[right] = fresh
 	}
 }
 

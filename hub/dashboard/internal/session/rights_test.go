@@ -123,3 +123,17 @@ func TestALateRenewalBringsNoRightBack(t *testing.T) {
 		j.Expect(j.after(0, shop)).To(HaveExactElements(false))
 	})
 }
+
+func TestTheAnswersOfARoundThatFailsAreKept(t *testing.T) {
+	withJudge(t, func(j *judge) {
+		j.rights.review = func(ctx context.Context, right fleet.Right) (bool, error) {
+			if right == bank {
+				return false, errDown
+			}
+			return j.review(ctx, right)
+		}
+		j.Expect(j.after(0, shop, bank)).Error().To(MatchError(errDown))
+		j.Expect(j.after(0, shop)).To(HaveExactElements(true))
+		j.Expect(j.reviews.Load()).To(BeEquivalentTo(1))
+	})
+}
