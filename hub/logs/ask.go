@@ -25,7 +25,11 @@ const patience = 10 * time.Second
 // polling is how a tenant, who may not watch, looks for the answer.
 var polling = wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: 500 * time.Millisecond}
 
-var errSilent = errors.New("the agent does not answer, and may be offline")
+var (
+	errSilent = errors.New("the agent does not answer, and may be offline")
+	// A tenant cannot tell which of the two is silent.
+	errNotRelayed = errors.New("there is no answer: the agent may be offline, or the hub controller may be down")
+)
 
 // asker asks one cluster for pages, by whichever kind of request the user may make.
 type asker struct {
@@ -97,8 +101,8 @@ func (a *asker) askHub(ctx context.Context, spec api.LogRequestSpec) (*api.LogRe
 		return request.Status.Answered, err
 	})
 	switch {
-	case ctx.Err() != nil:
-		return nil, errSilent
+	case err != nil && ctx.Err() != nil:
+		return nil, errNotRelayed
 	case err != nil:
 		return nil, fmt.Errorf("the hub does not answer: %w", err)
 	case request.Status.Transient:
@@ -112,8 +116,10 @@ func (a *asker) explain(err error) error {
 	switch why, byPolicy := protection.DenialBy(api.TenantLogsPolicy, err); {
 	case byPolicy:
 		return denied{fmt.Errorf("%s, or for %s", why, a.readerRole())}
-	case apierrors.IsForbidden(err), meta.IsNoMatchError(err):
-		return denied{fmt.Errorf("you may not read logs, and tenant logs are not on: ask for `barkeep install --tenant-logs`, or for %s", a.readerRole())}
+	// Only its text tells RBAC's refusal from that of a ResourceQuota, or of a namespace that is being deleted.
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"), meta.IsNoMatchError(err):
+		return denied{errors.New("you may not read logs, and tenant logs are not on: " +
+			"ask for `barkeep install --tenant-logs`, or for " + a.readerRole())}
 	}
 	return fmt.Errorf("the hub does not take the request: %w", err)
 }

@@ -22,8 +22,10 @@ spec:
     message: "whoever knows a PodLogRequest's name may read it: name it with 26 or more random characters"
     reason: Forbidden
   # Whoever may only view a namespace gets no way to keep data in it.
-  - expression: "!has(object.metadata.finalizers) && !has(object.metadata.annotations) && !has(object.metadata.labels)"
-    message: "a PodLogRequest takes no finalizers, annotations or labels: leave them out, and use `kubectl create`"
+  - expression: >-
+      !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences) &&
+      !has(object.metadata.annotations) && !has(object.metadata.labels)
+    message: "a PodLogRequest takes no finalizers, owners, annotations or labels: leave them out, and use `kubectl create`"
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

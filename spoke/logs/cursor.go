@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // cursor is where an answer ended. The reader carries it from page to page, so the agent keeps no
@@ -47,10 +49,22 @@ type mark struct {
 
 func parseCursor(text string) (cursor, error) {
 	var c cursor
-	if text != "" && (json.Unmarshal([]byte(text), &c) != nil || c.Began.IsZero() || len(c.Pods) > maxPods) {
+	if text != "" && (json.Unmarshal([]byte(text), &c) != nil || c.Began.IsZero() || !c.plausible()) {
 		return cursor{}, errors.New("spec.cursor is not one that this agent gave: leave it out to start afresh")
 	}
 	return c, nil
+}
+
+// plausible reports whether an agent could have written a cursor. A tenant may send any, and an answer repeats
+// parts of it. If the hub refused that answer, the agent would read the page again and again.
+func (c cursor) plausible() bool {
+	for _, p := range c.Pods {
+		if len(validation.IsDNS1123Subdomain(p.Pod)) > 0 || len(validation.IsDNS1123Label(p.Container)) > 0 {
+			return false
+		}
+	}
+	_, err := c.encode() // Some times can be parsed and not written.
+	return err == nil && len(c.Pods) <= maxPods
 }
 
 func (c cursor) encode() (string, error) {

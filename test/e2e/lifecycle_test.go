@@ -56,6 +56,7 @@ func TestLifeCycle(t *testing.T) {
 		{"install is repeatable", l.install},
 		{"an image that cannot be pulled is named at once", l.installMissingImage},
 		{"the hub controller is spread, and has a budget", l.spreadAndBudget},
+		{"options come with their flags, and go without", l.options},
 		{"enable lets a placed Bar turn Ready", l.enable},
 		{"the annotation stops repairs until it is removed", l.standDown},
 		{"new credentials are picked up", l.rotateCredentials},
@@ -225,6 +226,7 @@ func (l *life) detach() {
 
 func (l *life) uninstall() {
 	l.Expect(l.refused("uninstall")).To(And(ContainSubstring("2 Bars"), ContainSubstring("--yes")))
+	l.manage(slices.Concat(upgradeArgs, everyOption)...)
 	l.waitReady("web", 1)
 	l.manage("grant", l.ns, "--secrets", "--protect")
 	l.Eventually(l.traces).WithArguments(l.hub).

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -48,9 +49,13 @@ func TestLogsComeThroughTheHub(t *testing.T) {
 		To(Equal(strings.Join(numbered(0, 3000), "\n")+"\n"), "a log of several pages")
 	e.Expect(logs("--cluster=cluster2", "--tail=5000")).To(ContainSubstring("bar=" + e.ns + "/web"))
 
+	e.Expect(e.refusalOf("logs", "web")).To(ContainSubstring("the Bar fails on no cluster: name a cluster"))
 	e.Expect(cluster2.SetPodFault(e.ctx, e.ns, two, sandbox.PodCrashing)).To(Succeed())
 	e.waitProblem("web", api.ReasonCrashLoopBackOff, "cluster2")
 	e.Expect(logs("--cluster=cluster2", "web", "--previous")).To(ContainSubstring("other"))
+	failing := e.outcomeOf(0, "logs", "web", "--previous", "--pod", two)
+	e.Expect(failing.stdout).To(And(HavePrefix("[cluster2] "), ContainSubstring("other")))
+	e.Expect(failing.stderr).To(HavePrefix("The Bar fails on 1 cluster. Reading cluster2."))
 
 	for want, args := range map[string][]string{
 		"runs no workload":      {"--cluster=cluster3", "web"},
@@ -58,7 +63,8 @@ func TestLogsComeThroughTheHub(t *testing.T) {
 		"one of app, proxy":     {"--cluster=cluster1", "web", "-c", "prxy"},
 		"no previous run":       {"--cluster=cluster1", "web", "--previous"},
 		"give the name alone":   {"--cluster=cluster1", "shop/web"},
-		"name a cluster":        {"web"},
+		"name a Bar":            {},
+		`no Bar "wbe"`:          {"wbe"},
 		"use 0 to 10000":        {"--cluster=cluster1", "--tail=10001"},
 		"barkeep-log-reader in": {"--cluster=cluster1", "--as=" + e.ns},
 	} {
@@ -93,34 +99,50 @@ func TestASelectorDoesNotOpenOtherPodsLogs(t *testing.T) {
 func TestFollowingALogSurvivesAPartitionAndARestart(t *testing.T) {
 	e := alone(t)
 	e.runOn(picked, cluster1)
-	pod := e.say(cluster1, "", numbered(0, 10)...)
-	stdout, follow := gbytes.NewBuffer(), e.command("logs", "-n", e.ns, "--cluster=cluster1", "web", "--pod", pod, "--follow")
-	follow.Stdout = stdout
-	e.Expect(follow.Start()).To(Succeed())
+	pod, tenant := e.say(cluster1, "", numbered(0, 10)...), e.logTenant()
+	followers := map[*exec.Cmd]*gbytes.Buffer{}
+	for _, as := range []string{"--as=", tenant.as()} {
+		stdout, follow := gbytes.NewBuffer(), e.command("logs", "-n", e.ns, "--cluster=cluster1", "web", "--pod", pod, "--follow", as)
+		follow.Stdout, followers[follow] = stdout, stdout
+		e.Expect(follow.Start()).To(Succeed())
+	}
 	expectLines := func(n int) {
 		t.Helper()
-		e.Eventually(func() string { return string(stdout.Contents()) }).Should(Equal(strings.Join(numbered(0, n), "\n") + "\n"))
+		for follow, stdout := range followers {
+			e.Eventually(func() string { return string(stdout.Contents()) }).
+				Should(Equal(strings.Join(numbered(0, n), "\n")+"\n"), follow.String())
+		}
 	}
 	expectLines(10)
 
 	cluster1.Partition()
 	e.say(cluster1, "", numbered(10, 2000)...)
 	e.waitProblem("web", api.ReasonAgentSilent, "cluster1")
-	e.Expect(e.run(e.command("logs", "--cluster=cluster1")).stderr).To(ContainSubstring("cluster1: the cluster is offline"))
+	const offline = "cluster1: the cluster is offline"
+	e.Expect(e.refusalOf("logs", "--cluster=cluster1")).To(ContainSubstring(offline))
+	e.Expect(e.refusalOf("logs", "--cluster=cluster1", "web", tenant.as())).To(ContainSubstring(offline))
 	e.Expect(cluster1.RestartBarkeep(e.ctx)).To(Succeed())
 	e.Expect(cluster1.Heal()).To(Succeed())
 	expectLines(2000)
+
+	e.Expect(hub.RestartBarkeep(e.ctx)).To(Succeed())
 	e.say(cluster1, "", numbered(2000, 2001)...)
 	expectLines(2001)
-	e.Expect(follow.Process.Signal(os.Interrupt)).To(Succeed())
-	e.Expect(follow.Wait()).To(Succeed())
+	for follow := range followers {
+		e.Expect(follow.Process.Signal(os.Interrupt)).To(Succeed())
+		e.Expect(follow.Wait()).To(Succeed())
+	}
 }
 
 func TestAForgottenLogRequestExpires(t *testing.T) {
 	// It is made before the tests that run alone, so that its minute passes while they do.
 	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: "default", GenerateName: "forgotten-"}}
 	NewWithT(t).Expect(hub.Client.Create(t.Context(), request)).To(Succeed())
+	tenants := podLogRequest("default", "cluster1", nil)
+	NewWithT(t).Expect(hub.Client.Create(t.Context(), tenants)).To(Succeed())
 	e := shared(t)
-	e.Eventually(func() error { return hub.Client.Get(e.ctx, client.ObjectKeyFromObject(request), request) }).
-		WithTimeout(time.Minute + patience).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	for _, forgotten := range []client.Object{request, tenants} {
+		e.Eventually(func() error { return hub.Client.Get(e.ctx, client.ObjectKeyFromObject(forgotten), forgotten) }).
+			WithTimeout(time.Minute + patience).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	}
 }

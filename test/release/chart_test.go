@@ -15,6 +15,9 @@ import (
 const (
 	ownValues = "--set image.repository=registry.example/barkeep,image.tag=next,imagePullSecrets[0].name=registry,extraArgs[0]=--workers=4"
 	ownFlags  = "--image registry.example/barkeep:next --image-pull-secret registry --hub-arg=--workers=4"
+	// The options, with arguments for both Deployments.
+	optionValues = " --set dashboard.enabled=true,dashboard.extraArgs[0]=--session-lifetime=8h,tenantLogs=true,governance=true "
+	optionFlags  = " --dashboard --dashboard-arg=--session-lifetime=8h --tenant-logs --governance"
 	// moreValues are those that the command has no flag for.
 	moreValues = "--set replicas=1,resources.limits.memory=1Gi,tolerations[0].operator=Exists,priorityClassName=system-cluster-critical " +
 		`--set-json 'nodeSelector={"kubernetes.io/hostname":"node1"}'`
@@ -27,6 +30,8 @@ func (u *user) fromChart() {
 	u.must("helm lint --strict barkeep-*.tgz")
 	u.expectChartAsCommand("", "")
 	u.expectChartAsCommand(ownValues, ownFlags)
+	u.expectChartAsCommand(ownValues+optionValues, ownFlags+optionFlags)
+	u.expectChartAsCommand("--set tenantLogs=true", "--tenant-logs")
 	u.expectChartAsCommand("--set allowClusterWide=true", "--allow-cluster-wide")
 	u.Expect(u.must("helm template barkeep-*.tgz --set-json %q", ownAffinity)).
 		To(And(ContainSubstring("topologyKey: rack"), ContainSubstring("topologyKey: topology.kubernetes.io/zone")))
@@ -39,12 +44,15 @@ func (u *user) fromChart() {
 
 	u.must(`kubectl create -f - <<<'{"apiVersion": "addon.open-cluster-management.io/v1alpha1", "kind": "AddOnDeploymentConfig", "metadata": {"name": "agents"},
   "spec": {"agentInstallNamespace": "open-cluster-management-agent-addon", "customizedVariables": [{"name": "LOG_LEVEL", "value": "debug"}]}}'`)
-	u.must(install + ownValues + configValues + moreValues)
-	u.Expect(u.must("kubectl get deployment barkeep-hub -n barkeep-system -o jsonpath='{.spec.replicas} {..limits} {..nodeSelector.*} {..tolerations} {..priorityClassName}'")).
+	u.must(install + ownValues + configValues + moreValues + optionValues + "--set dashboard.resources.limits.memory=2Gi")
+	const settings = "-n barkeep-system -o jsonpath='{.spec.replicas} {..limits} {..nodeSelector.*} {..tolerations} {..priorityClassName}'"
+	u.Expect(u.must("kubectl get deployment barkeep-dashboard %s", settings)).To(Equal(`1 {"memory":"2Gi"}   `))
+	u.Expect(u.must("kubectl get deployment barkeep-hub %s", settings)).
 		To(Equal(`1 {"memory":"1Gi"} node1 [{"operator":"Exists"}] system-cluster-critical`))
 	u.waitAgents(And(ContainSubstring("registry.example/barkeep:next"), ContainSubstring("--log-level=debug")))
 	u.Expect(u.must("kubectl get addontemplates -o name")).To(MatchRegexp(`^\S+\n\S+\n$`), "a late cluster still needs the old template")
 	u.must(install + configValues) // Back to a template that Helm has left.
+	u.Expect(u.must("kubectl get deployments,clusterrolebindings,namespaces -A -o name -l %s", manifests.LabelOption)).To(BeEmpty())
 	u.waitAgents(ContainSubstring(manifests.Image))
 
 	u.must(install + configValues + "--set allowClusterWide=true")

@@ -3,7 +3,9 @@ package logrelay
 import (
 	"context"
 	"fmt"
+	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +15,9 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/protection"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
+
+// policyLag is how long an API server may take to enforce a new policy, with room for times in whole seconds.
+const policyLag = 3 * time.Second
 
 // refusal is why the hub does not pass a request on.
 type refusal struct {
@@ -31,7 +36,7 @@ func (r refusal) status() api.PodLogRequestStatus {
 
 // admit gives a request a ticket. Its error is a refusal if the request is at fault or must wait.
 func (r *Relay) admit(ctx context.Context, request *api.PodLogRequest) (ticket, error) {
-	for _, check := range []func(context.Context, *api.PodLogRequest) error{r.checkPolicy, r.checkBar, r.checkOnline} {
+	for _, check := range []func(context.Context, *api.PodLogRequest) error{r.checkPolicy, r.checkAge, r.checkBar, r.checkOnline} {
 		if err := check(ctx, request); err != nil {
 			return ticket{}, err
 		}
@@ -58,6 +63,20 @@ func (r *Relay) checkPolicy(ctx context.Context, request *api.PodLogRequest) err
 		return refusal{message: "tenant logs are not on: an administrator turns them on with `barkeep install --tenant-logs`"}
 	}
 	return fmt.Errorf("trying the admission policy: %w", err)
+}
+
+// checkAge refuses a request that may have been made before the policy came into force.
+func (r *Relay) checkAge(ctx context.Context, request *api.PodLogRequest) error {
+	for _, part := range []client.Object{&admissionv1.ValidatingAdmissionPolicy{}, &admissionv1.ValidatingAdmissionPolicyBinding{}} {
+		err := r.Client.Get(ctx, client.ObjectKey{Name: api.TenantLogsPolicy}, part, client.UnsafeDisableDeepCopy)
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading the admission policy: %w", err)
+		}
+		if err != nil || request.CreationTimestamp.Sub(part.GetCreationTimestamp().Time) < policyLag {
+			return refusal{message: "tenant logs have only just been turned on: ask again", transient: true}
+		}
+	}
+	return nil
 }
 
 // checkBar answers alike for a cluster that does not exist and one that lacks the Bar.

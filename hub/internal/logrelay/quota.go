@@ -2,6 +2,7 @@ package logrelay
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -37,7 +38,7 @@ func (t ticket) relayed() types.NamespacedName {
 // quota keeps each namespace within its limits. It is safe for concurrent use.
 type quota struct {
 	mu      sync.Mutex
-	tenants map[string]*tenant
+	tenants map[string]tenant
 }
 
 type tenant struct {
@@ -49,7 +50,7 @@ type tenant struct {
 func (q *quota) find(request types.NamespacedName) (ticket, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	held, found := q.tenant(request.Namespace).open[request.Name]
+	held, found := q.tenants[request.Namespace].open[request.Name]
 	return held, found
 }
 
@@ -57,7 +58,7 @@ func (q *quota) find(request types.NamespacedName) (ticket, bool) {
 func (q *quota) take(request *api.PodLogRequest, now time.Time) (ticket, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	t, cluster := q.tenant(request.Namespace), request.Spec.Cluster
+	t, cluster := q.tenant(request.Namespace, now), request.Spec.Cluster
 	onCluster := 0
 	for _, other := range t.open {
 		if other.cluster == cluster {
@@ -70,6 +71,10 @@ func (q *quota) take(request *api.PodLogRequest, now time.Time) (ticket, error) 
 	case onCluster >= maxOpenOnCluster:
 		return ticket{}, fmt.Errorf("namespace %s has %d logs open on this cluster, which is its limit: close one",
 			request.Namespace, maxOpenOnCluster)
+	case t.pace.TokensAt(now) <= -maxOpen:
+		// A request that is deleted while it waits has used its turn. Without this, enough of them would put the next off for hours.
+		return ticket{}, fmt.Errorf("namespace %s asks for more than %d pages a second, which is its limit: ask again",
+			request.Namespace, perSecond)
 	}
 	delay := t.pace.ReserveN(now, 1).DelayFrom(now)
 	t.open[request.Name] = ticket{uid: request.UID, cluster: cluster, due: now.Add(delay)}
@@ -80,15 +85,18 @@ func (q *quota) take(request *api.PodLogRequest, now time.Time) (ticket, error) 
 func (q *quota) release(request types.NamespacedName) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	delete(q.tenant(request.Namespace).open, request.Name)
+	delete(q.tenants[request.Namespace].open, request.Name)
 }
 
-func (q *quota) tenant(namespace string) *tenant {
+// tenant returns what a namespace has used. With each new one it forgets those that have all of their allowance.
+func (q *quota) tenant(namespace string, now time.Time) tenant {
+	if t, found := q.tenants[namespace]; found {
+		return t
+	}
 	if q.tenants == nil {
-		q.tenants = map[string]*tenant{}
+		q.tenants = map[string]tenant{}
 	}
-	if q.tenants[namespace] == nil {
-		q.tenants[namespace] = &tenant{open: map[string]ticket{}, pace: rate.NewLimiter(perSecond, maxOpen)}
-	}
+	maps.DeleteFunc(q.tenants, func(_ string, t tenant) bool { return len(t.open) == 0 && t.pace.TokensAt(now) >= maxOpen })
+	q.tenants[namespace] = tenant{open: map[string]ticket{}, pace: rate.NewLimiter(perSecond, maxOpen)}
 	return q.tenants[namespace]
 }

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/barkeep-dev/barkeep/manifests"
+)
+
+// The step of TestLifeCycle that is about the optional parts of an installation.
+
+var everyOption = []string{"--dashboard", "--tenant-logs", "--governance"}
+
+func (l *life) options() {
+	theirs := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "barkeep-policies"}}
+	l.create(l.hub, theirs)
+	l.Expect(l.manage("install").stderr).NotTo(ContainSubstring("Removing what"), "a namespace that no install made")
+	l.Expect(reread(l.env, l, l.hub, theirs).DeletionTimestamp).To(BeNil())
+
+	// The dashboard does not start with a certificate that it cannot read.
+	broken := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "barkeep-system", Name: "barkeep-dashboard-tls"},
+		StringData: map[string]string{corev1.TLSCertKey: "not a certificate"},
+	}
+	l.create(l.hub, broken)
+	l.Eventually(func() string { return l.refused("install", "--dashboard", "--timeout=3s") }).
+		Should(MatchRegexp(`(?s)while waiting for the dashboard.*barkeep-system/barkeep-dashboard: .*CrashLoopBackOff`))
+	l.delete(l.hub, broken)
+
+	began, install := time.Now(), append([]string{"install"}, everyOption...)
+	l.manage(install...)
+	dashboard, err := l.fleet.Dashboard(l.ctx)
+	l.Expect(err).NotTo(HaveOccurred())
+	l.Expect(http.Get("http://" + dashboard.Address)).To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody(ContainSubstring("<html"))))
+	l.Eventually(l.hub.Processes).Should(HaveEach(HaveField("Pod", HavePrefix("barkeep-hub-"))))
+	diff := l.tryKubectl(l.hub, l.barkeep(append(install, "--export")...), "diff", "--server-side", "--namespace=", "-f", "-")
+	l.Expect(diff.status).To(BeZero(), "the export differs from what was installed: %s%s", diff.stdout, diff.stderr)
+
+	l.Expect(l.manage("install", "--tenant-logs").stderr).To(And(ContainSubstring("an earlier --dashboard"),
+		ContainSubstring("an earlier --governance"), Not(ContainSubstring("an earlier --tenant-logs"))))
+	l.Expect(l.manage("install").stderr).To(ContainSubstring("an earlier --tenant-logs"))
+	l.Expect(l.mustKubectl(l.hub, "get", "--all-namespaces", "-o", "name", "--selector", manifests.LabelOption,
+		"namespaces,deployments,services,serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings,"+
+			"validatingadmissionpolicies,validatingadmissionpolicybindings")).To(BeEmpty())
+	l.Eventually(func() string { return l.refusalOf("logs", "web", "--cluster=cluster1", "--as=tenant") }).
+		Should(ContainSubstring("ask for `barkeep install --tenant-logs`"))
+
+	// Everyone may ask only while the policy stands.
+	l.Eventually(func(g Gomega) {
+		writes, err := l.hub.Writes(began)
+		g.Expect(err).NotTo(HaveOccurred())
+		var order []string
+		for _, w := range writes {
+			if w.Name == "barkeep-tenant-logs" && strings.HasSuffix(w.Resource, "bindings") {
+				order = append(order, w.Verb+" "+w.Resource)
+			}
+		}
+		g.Expect(len(order)).To(BeNumerically(">=", 4))
+		g.Expect(slices.Concat(order[:2], order[len(order)-2:])).To(Equal([]string{
+			"patch validatingadmissionpolicybindings", "patch clusterrolebindings",
+			"delete clusterrolebindings", "delete validatingadmissionpolicybindings",
+		}))
+	}).Should(Succeed())
+}
