@@ -24,15 +24,20 @@ type filter struct {
 	mistake string
 }
 
-func newFilter(query url.Values) *filter {
+func newFilter(s *fleet.Snapshot, query url.Values) *filter {
 	part := func(name string) string { return strings.ToLower(strings.TrimSpace(query.Get(name))) }
 	f := &filter{bar: part("bars"), cluster: part("clusters"), state: api.Compliance(query.Get("state")), reason: query.Get("reason")}
 	var err error
 	if f.labels, err = labels.Parse(query.Get("labels")); err != nil {
 		f.labels, f.mistake = labels.Nothing(), fmt.Sprintf("Write a label selector such as env=prod,ring!=canary (%v).", err)
+	} else if !f.labels.Empty() && s.Lacks(fleet.PartClusters) {
+		f.labels, f.mistake = labels.Nothing(), "These are the labels of clusters, which you may not list."
 	}
 	return f
 }
+
+// picksClusters reports whether it asks for some clusters only.
+func (f *filter) picksClusters() bool { return f.cluster != "" || !f.labels.Empty() }
 
 func (f *filter) admitsBar(b *fleet.Bar) bool { return strings.Contains(b.Namespace+"/"+b.Name, f.bar) }
 
@@ -71,6 +76,7 @@ func paginate[T any](all []T, size int, number string) paged[T] {
 // brief returns a Bar without the lists that grow with the fleet or are sent apart.
 func brief(b *fleet.Bar) *fleet.Bar {
 	short := *b
+	short.Reason, short.Rollout.State = reasonOf(b), rolloutOf(b)
 	short.Rows, short.Problems, short.Secrets, short.Pins = nil, nil, nil, nil
 	if b.Replicas != nil {
 		short.Replicas = new(*b.Replicas)

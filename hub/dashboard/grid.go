@@ -58,19 +58,24 @@ type gridRow struct {
 }
 
 func newGrid(s *fleet.Snapshot, query url.Values) grid {
-	f := newFilter(query)
+	f := newFilter(s, query)
 	g := grid{Verdicts: []verdict{{}}, Mistake: f.mistake}
 	columns := newColumns(s, f)
 	var rows []gridRow
 	for i := range s.Bars {
-		if b := &s.Bars[i]; f.admitsBar(b) && (g.enter(columns, f, i, b) || f.admitsVerdict(b.Compliance, b.Reason)) {
-			rows = append(rows, gridRow{Namespace: b.Namespace, Name: b.Name, Compliance: b.Compliance, Counts: b.Counts, Rollout: b.Rollout.State, bar: b})
+		b := &s.Bars[i]
+		if f.admitsBar(b) && (g.enter(columns, f, i, b) || !f.picksClusters() && f.admitsVerdict(b.Compliance, b.Reason)) {
+			rows = append(rows, gridRow{Namespace: b.Namespace, Name: b.Name, Compliance: b.Compliance, Counts: b.Counts, Rollout: rolloutOf(b), bar: b})
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b gridRow) int {
 		return cmp.Or(worstFirst(a.Compliance, b.Compliance), cmp.Compare(b.Counts.Failed, a.Counts.Failed))
 	})
-	shown := choose(columns, query.Get("like"))
+	like := query.Get("like")
+	shown := choose(columns, like)
+	if like != "" {
+		rows = slices.DeleteFunc(rows, func(row gridRow) bool { return len(shown) == 0 || row.bar.Row(like) == nil })
+	}
 	if g.Clusters = len(shown); len(shown) > columnsPerPage && !query.Has("like") {
 		shown = fold(shown)
 	}

@@ -31,7 +31,7 @@ type overview struct {
 	Problems paged[problem] `json:"problems"`
 	Map      grid           `json:"map"`
 	// Drained are those of Names that the replicas of spread Bars are to leave.
-	Drained []string `json:"drained,omitempty"`
+	Drained []string `json:"drained"`
 }
 
 // problem is one reason to look at a Bar or, if Bar is empty, at some clusters.
@@ -45,6 +45,21 @@ type problem struct {
 
 	// quoted is true once the message names the cluster that it is from.
 	quoted bool
+	// stalled is true if it keeps its Bar from going on.
+	stalled bool
+}
+
+// urgency is lowest for what has failed. What is not known may have, and so comes before what only waits.
+func (p *problem) urgency() int {
+	switch {
+	case p.Compliance == api.NonCompliant:
+		return 0
+	case p.stalled:
+		return 1
+	case p.Compliance == api.Unknown:
+		return 2
+	}
+	return 3
 }
 
 func overviewOf(s *fleet.Snapshot, r *http.Request) any {
@@ -55,7 +70,7 @@ func overviewOf(s *fleet.Snapshot, r *http.Request) any {
 	}
 	for i := range s.Bars {
 		o.Bars[s.Bars[i].Compliance]++
-		o.Rollouts[s.Bars[i].Rollout.State]++
+		o.Rollouts[rolloutOf(&s.Bars[i])]++
 	}
 	var states []byte
 	for i := range s.Clusters {
@@ -87,6 +102,7 @@ func fleetProblems(s *fleet.Snapshot) []problem {
 		}
 		if b.Stalled || slices.Contains(standstills, b.Reason) {
 			add(b.Reason, b.Message, b.Compliance)
+			all[len(all)-1].stalled = b.Stalled
 		}
 		for _, notice := range b.Notices {
 			add(notice.Reason, notice.Message, api.Pending)
@@ -95,7 +111,7 @@ func fleetProblems(s *fleet.Snapshot) []problem {
 	}
 	all = append(all, orphanProblems(s)...)
 	slices.SortStableFunc(all, func(a, b problem) int {
-		return cmp.Or(worstFirst(a.Compliance, b.Compliance), cmp.Compare(b.Count, a.Count))
+		return cmp.Or(a.urgency()-b.urgency(), cmp.Compare(b.Count, a.Count))
 	})
 	return all
 }

@@ -37,20 +37,20 @@ func barPageOf(s *fleet.Snapshot, r *http.Request) any {
 	if b == nil {
 		return barPage{}
 	}
-	f := newFilter(query)
+	f := newFilter(s, query)
 	var rows, drifted []fleet.Row
 	for _, row := range b.Rows {
 		if f.admitsCluster(s, row.Cluster) && f.admitsVerdict(row.Compliance, row.Reason) {
 			rows = append(rows, withoutObjects(row))
 		}
-		if len(row.Differences)+len(row.Additions) > 0 || row.LastRepair != nil {
+		if len(row.Differences)+len(row.Additions) > 0 || row.LastDrift != nil || row.LastRepair != nil {
 			drifted = append(drifted, withoutObjects(row))
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b fleet.Row) int { return worstFirst(a.Compliance, b.Compliance) })
-	// A difference or an addition lasts until now, so it comes before any repair.
+	// A difference or an addition lasts until now, as far as is known, so it comes before any repair.
 	latest := func(row *fleet.Row) time.Time {
-		if len(row.Differences)+len(row.Additions) > 0 {
+		if len(row.Differences)+len(row.Additions) > 0 || row.LastDrift != nil {
 			return s.Time
 		}
 		return row.LastRepair.Time.Time

@@ -34,16 +34,19 @@ func troubled() *fleet.Input {
 func TestTheMapFiltersFoldsAndPutsTheWorstFirst(t *testing.T) {
 	s := build(troubled())
 	for query, want := range map[string]string{
-		"":                              "[web api] [c0500*40 c0999*1 c0000*959]",
-		"page=99&barPage=x":             "[web api] [c0500*40 c0999*1 c0000*959]",
-		"bars=API":                      "[api] [c0999*1 c0000*999]",
-		"state=NonCompliant":            "[web] [c0500*40]",
-		"reason=AgentSilent":            "[web api] [c0999*1]",
-		"labels=half%3Dodd":             "[web api] [c0501*20 c0999*1 c0001*479]",
-		"clusters=c053&labels=half=odd": "[web api] [c0531*1 c0533*1 c0535*1 c0537*1 c0539*1]",
-		"like=c0500&clusters=0":         "28 of 40",
-		"like=gone":                     "[web api] []",
-		"bars=none&state=Pending":       "[] []",
+		"":                                 "[web api] [c0500*40 c0999*1 c0000*959]",
+		"page=99&barPage=x":                "[web api] [c0500*40 c0999*1 c0000*959]",
+		"bars=API":                         "[api] [c0999*1 c0000*999]",
+		"state=NonCompliant":               "[web] [c0500*40]",
+		"reason=AgentSilent":               "[web api] [c0999*1]",
+		"labels=half%3Dodd":                "[web api] [c0501*20 c0999*1 c0001*479]",
+		"clusters=c053&labels=half=odd":    "[web api] [c0531*1 c0533*1 c0535*1 c0537*1 c0539*1]",
+		"like=c0500&clusters=0":            "28 of 40",
+		"like=gone":                        "[] []",
+		"clusters=nowhere":                 "[] []",
+		"labels=half%3Dnone":               "[] []",
+		"clusters=c000&state=NonCompliant": "[] []",
+		"bars=none&state=Pending":          "[] []",
 	} {
 		t.Run(query, func(t *testing.T) {
 			m := newGrid(s, asking(query).URL.Query())
@@ -70,6 +73,63 @@ func TestABadSelectorIsExplainedAndMatchesNothing(t *testing.T) {
 	g, m := NewWithT(t), newGrid(build(synthetic(2, "web")), asking("labels=a+b").URL.Query())
 	g.Expect(m.Mistake).To(ContainSubstring("env=prod"))
 	g.Expect(m.Clusters).To(BeZero())
+}
+
+func TestLabelsMatchNothingForWhoeverMayNotListClusters(t *testing.T) {
+	g, in := NewWithT(t), troubled()
+	in.Gaps = []fleet.Gap{{Part: fleet.PartClusters}}
+	s := build(in)
+	g.Expect(newGrid(s, asking("clusters=c05").URL.Query()).Rows.Items).To(HaveExactElements(HaveField("Name", "web")))
+	m := newGrid(s, asking("labels=half!%3Dodd").URL.Query())
+	g.Expect(m.Mistake).To(ContainSubstring("labels of clusters"))
+	g.Expect(m.Rows.Items).To(BeEmpty())
+}
+
+func TestFailuresComeFirstAndSilenceBeforeAnApproval(t *testing.T) {
+	s := build(troubled())
+	waiting := s.Bar("shop", "api")
+	waiting.Compliance, waiting.Reason = api.Pending, api.ReasonAwaitingApproval
+	s.Bars = append(s.Bars, fleet.Bar{Namespace: "shop", Name: "x", Compliance: api.Pending, Reason: api.ReasonRolledBack, Stalled: true})
+	var got []string
+	for _, p := range fleetProblems(s) {
+		got = append(got, p.Reason)
+	}
+	NewWithT(t).Expect(got).To(Equal([]string{api.ReasonCrashLoopBackOff, api.ReasonRolledBack, api.ReasonAgentSilent, api.ReasonAwaitingApproval}))
+}
+
+func TestASilentClusterGivesOneVerdictAndKeepsItsLastDrift(t *testing.T) {
+	g, in := NewWithT(t), synthetic(3, "web")
+	missing := []api.Difference{{Missing: true}}
+	in.Works[1].Status.Differences = missing
+	in.Clusters["c0001"].Connected, in.Clusters["c0001"].Reason = false, api.ReasonAgentSilent
+	page := barPageOf(build(in), asking("")).(barPage)
+	g.Expect(page.Bar).To(And(HaveField("Compliance", api.Unknown), HaveField("Reason", api.ReasonAgentSilent)))
+	g.Expect(page.Drift.Items).To(HaveExactElements(And(
+		HaveField("Cluster", "c0001"), HaveField("Differences", BeEmpty()), HaveField("LastDrift.Differences", missing))))
+}
+
+func TestASuspendedOrUntargetedBarIsNoRolloutUnderWay(t *testing.T) {
+	g, moving := NewWithT(t), fleet.Rollout{State: fleet.RolloutProgressing}
+	s := &fleet.Snapshot{Bars: []fleet.Bar{
+		{Namespace: "shop", Name: "a", Rollout: moving},
+		{Namespace: "shop", Name: "b", Rollout: moving, Reason: api.ReasonNoTargets},
+		{Namespace: "shop", Name: "c", Rollout: fleet.Rollout{State: fleet.RolloutHalted}, Suspended: true},
+		{Namespace: "shop", Name: "web", Rollout: moving, Suspended: true},
+	}}
+	o := overviewOf(s, asking("")).(overview)
+	g.Expect(o.Rollouts).To(Equal(map[fleet.RolloutState]int{
+		fleet.RolloutProgressing: 1, rolloutNoTargets: 1, fleet.RolloutHalted: 1, rolloutSuspended: 1,
+	}))
+	g.Expect(o.Map.Rows.Items[3].Rollout).To(Equal(rolloutSuspended))
+	g.Expect(barPageOf(s, asking("")).(barPage).Bar.Rollout.State).To(Equal(rolloutSuspended))
+}
+
+func TestTheLastClusterToBeUndrainedLosesItsMark(t *testing.T) {
+	g, s, sent := NewWithT(t), build(synthetic(2, "web")), fields{}
+	s.Clusters[0].Drained = true
+	g.Expect(sent.update(overviewOf(s, asking("")))).To(HaveKey("drained"))
+	s.Clusters[0].Drained = false
+	g.Expect(sent.update(overviewOf(s, asking("")))).To(HaveKey("drained"))
 }
 
 func TestProblemsListASilentClusterOnceAndAMissingBarToo(t *testing.T) {

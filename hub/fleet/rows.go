@@ -95,6 +95,9 @@ func newRow(bar *api.Bar, c *targets.Cluster, w *api.BarWork, mark Notice) Row {
 		row.Step, row.Objects, row.ObjectCount = report.Step, report.Objects, report.ObjectCount
 		row.Kept, row.KeptCount = report.Kept, report.KeptCount
 	}
+	if last := &w.Status; !c.Connected && len(last.Differences)+len(last.Additions) > 0 {
+		row.LastDrift = &Drift{last.Differences, last.Additions}
+	}
 	return row
 }
 

@@ -247,6 +247,8 @@ type Row struct {
 	Additions   []api.Addition   `json:"additions,omitempty"`
 	Repairs     int32            `json:"repairs,omitempty"`
 	LastRepair  *api.Repair      `json:"lastRepair,omitempty"`
+	// LastDrift is set while a cluster that has reported drift is not heard from.
+	LastDrift *Drift `json:"lastDrift,omitempty"`
 	// Level is the grant that the cluster was sent. It is empty for a Bar that has never needed one.
 	Level api.GrantLevel `json:"level,omitempty"`
 	// Secrets are those that the cluster has been sent or should have.
@@ -262,6 +264,12 @@ type Row struct {
 	// Kept are the first of the KeptCount objects that the agent has let go of and not deleted.
 	Kept      []api.KeptObject `json:"kept,omitempty"`
 	KeptCount int32            `json:"keptCount,omitempty"`
+}
+
+// Drift is how a cluster's objects differ from the Bar's.
+type Drift struct {
+	Differences []api.Difference `json:"differences,omitempty"`
+	Additions   []api.Addition   `json:"additions,omitempty"`
 }
 
 // Opening is when a window opens.

@@ -9,32 +9,32 @@ import {replicaCards, replicaTile} from './replicas.js';
 import {revisionCard} from './revisions.js';
 import {clusterLink, here, parameter} from './route.js';
 import {secretCard} from './secrets.js';
+import {stageCard} from './stages.js';
 import {
-  ago, barName, card, count, countsMeter, date, empty, few, filters, lacks, mark, messageOf, meter, notFound, number, objectName, pager, pill, pods, problemList, prose, ratio, rowTable, tile, until, words,
+  ago, barName, card, count, countsMeter, date, empty, few, filters, mark, messageOf, meter, noMatch, notFound, number, objectName,
+  pager, pill, pods, problemList, prose, ratio, rowTable, seesRows, tallies, tile, until, words,
 } from './widgets.js';
 
 const logLink = ({cluster}) => here({cluster, container: '', previous: ''});
-
-const seesRows = view => !lacks(view, 'Rows') && !lacks(view, 'Clusters');
 
 export function barPage(view, namespace, name) {
   const {bar, problems} = view;
   if (!bar) return notFound(`No Bar ${namespace}/${name}`, 'It does not exist, or is not among those that you may read.');
   const tags = [
-    ...contents(bar), bar.version && `version ${bar.version}`, bar.protected && 'Protected',
+    ...contents(bar), bar.protected && 'Protected',
     bar.inform && 'Inform', bar.driftPolicy === 'Exact' && 'Exact drift policy', bar.suspended && 'Suspended', bar.deleting && 'Deleting',
   ].filter(Boolean);
   return h('div.stack',
     h('div.title',
       h('div.heading', h('h1', h('span', barName(namespace, name)), pill(bar.compliance)), barButtons(view)),
-      h('p.chips', tags.map(tag => h('span.tag', tag)), few(bar.images, 6).map(image => h('code.tag', image))),
+      h('p.chips', tags.map(tag => h('span.tag', tag)), release(bar)),
       h('p', h('strong', bar.reason), ' ', h('span.muted', prose(bar.message))),
       (bar.notices ?? []).map(({reason, message}) => h('p.notice', h('strong', reason), ' ', h('span.muted', prose(message)))),
       bar.heldRemovals && h('p', `Removal from ${count(bar.heldRemovals.count, 'cluster')} waits for `, h('code', `barkeep prune ${name} --namespace ${namespace}`))),
     parameter('cluster') && chosenCard(view, parameter('cluster')),
     view.chosen && objectCards(view, {on: view.chosen.cluster}),
     h('div.tiles', replicaTile(bar), tiles(bar)),
-    bar.rollout.stages && card('Stages', null, h('ol.stages', bar.rollout.stages.map(each => stage(each, bar.rollout)))),
+    stageCard(view),
     checkCard(bar, logLink),
     dependencyCard(bar),
     problems.length > 0 && card('Problems', null, problemList(problems, {named: false, limit: 4})),
@@ -42,8 +42,17 @@ export function barPage(view, namespace, name) {
     view.pins.total > 0 && pinCard(view),
     !view.chosen && objectCards(view, {}),
     secretCard(view),
-    h('div.split.even', revisionCard(view), driftCard(view)),
+    h('div.split.even', revisionCard(view), seesRows(view) && driftCard(view)),
     clusterCard(view));
+}
+
+// The version and the images are the spec's, which the clusters may have been taken off.
+function release({version, images, rollout: {state, revision, specRevision, blockedRevision}}) {
+  const blocked = blockedRevision === specRevision && revision !== specRevision;
+  const tags = [version && h('span.tag', `version ${version}`), few(images ?? [], 6).map(image => h('code.tag', image))];
+  if (!blocked) return tags;
+  const fate = {RollingBack: 'being rolled back', Suspended: 'to be rolled back'}[state] ?? 'rolled back';
+  return h('span.chips.withdrawn', h('span.muted', `In the spec, but ${fate}:`), tags);
 }
 
 // A Bar that is one workload with its companions goes by that workload's kind.
@@ -63,13 +72,11 @@ function chosenCard(view, cluster) {
   return h('div', {id: 'chosen'}, card(['On ', h('a', {href: clusterLink(cluster)}, cluster)], tools,
     chosen ? h(`div.verdict.${chosen.compliance}`,
       mark(chosen.compliance),
-      h('div.grow', h('strong', chosen.reason), h('p', messageOf(chosen)), findings(chosen), copies(chosen), differences(chosen), additions(chosen)),
+      h('div.grow', h('strong', chosen.reason), h('p', messageOf(chosen)), findings(chosen), copies(chosen), differences(chosen), additions(chosen), lastDrift(chosen)),
       h('dl', facts.map(([term, value]) => h('div', h('dt', term), h('dd', value)))))
       : h('p.note', seesRows(view) ? 'No state is known for the Bar on this cluster.' : "The Bar's status does not name this cluster."),
     logPanel('Pod log', cluster, bar)));
 }
-
-const tallies = counts => Object.entries(counts).filter(([, n]) => n).map(([what, n]) => ` · ${number(n)} ${what}`);
 
 function tiles({counts, rollout}) {
   const {state, stage: current, waitingUntil, revision, lastGoodRevision, blockedRevision, resend, newValues, probation, restarting, openFor} = rollout;
@@ -89,16 +96,6 @@ function tiles({counts, rollout}) {
   ];
 }
 
-function stage({name, state, total, ready, updating, awaitingWindow = 0, awaitingDependency = 0, failed, skipped, soak, manual, approved}, {checks = []}) {
-  const rest = tallies({updating, 'awaiting a window': awaitingWindow, 'awaiting a dependency': awaitingDependency, failed, skipped});
-  const checked = checks.filter(check => check.stage === name).length;
-  return h('li', {'aria-current': state === 'Current' && 'step'},
-    h('p.chips', h('strong.grow', name), soak && h('span.tag', `soak ${soak}`), checked > 0 && h('span.tag', count(checked, 'check')),
-      manual && h('span.tag', approved ? 'approved' : 'needs approval'), state && h('span.tag.state', state)),
-    meter({Compliant: ready, Pending: updating + awaitingWindow + awaitingDependency, NonCompliant: failed, Unknown: skipped}, total),
-    h('p.muted', `${number(ready)} of ${number(total)} ready`, rest));
-}
-
 function pinCard({pins, mayAct}) {
   return card(['Pins', h('span.badge', number(pins.total))], pager(pins, 'pinPage', 'pins'),
     h('ul.list', {id: 'pins'}, pins.items.map(({cluster, reason, until: end}) => h('li',
@@ -115,13 +112,19 @@ const differences = row => (row.differences ?? []).map(({missing, fields = [], r
 const additions = row => (row.additions ?? []).map(({path, writer, ...ref}) =>
   h('p.muted', `${objectName(ref)}: ${writer} added ${path}`));
 
+// What a cluster reported before it went silent.
+const lastDrift = ({lastDrift: last}) => last && [h('p', h('span.tag', 'last known: the cluster is not heard from')), differences(last), additions(last)];
+
 function driftCard(view) {
-  const repair = ({drift, ...ref}) => h('p.muted', `${objectName(ref)}: ${drift}`);
-  return card('Drift', pager(view.drift, 'driftPage', 'drift'), view.drift.total
-    ? h('ul.list', view.drift.items.map(row => h('li',
-      h('div.grow', h('a', {href: logLink(row)}, h('strong', row.cluster)), differences(row), additions(row), row.lastRepair && repair(row.lastRepair)),
+  const {drift, stale, bar: {counts}} = view;
+  const repair = ({drift: what, ...ref}) => h('p.muted', `${objectName(ref)}: ${what}`);
+  const none = counts.unknown > 0 ? `None is known, but ${count(counts.unknown, 'cluster')} cannot tell.` : 'No cluster has reported drift.';
+  return card('Drift', [stale && h('span.tag', 'last known'), pager(drift, 'driftPage', 'drift')], drift.total
+    ? h('ul.list', {id: 'drift'}, drift.items.map(row => h('li',
+      h('div.grow', h('a', {href: logLink(row)}, h('strong', row.cluster)),
+        differences(row), additions(row), lastDrift(row), row.lastRepair && repair(row.lastRepair)),
       row.lastRepair && h('span.muted.aside', `${count(row.repairs ?? 1, 'repair')} · `, ago(row.lastRepair.time)))))
-    : empty(lacks(view, 'Rows') || lacks(view, 'Clusters') ? 'Not visible to you.' : 'No cluster has reported drift.'));
+    : empty(none));
 }
 
 // Opens the log on a cluster that the page cannot list.
@@ -131,12 +134,13 @@ const chooser = () => h('form.choose',
 
 function clusterCard(view) {
   const {bar, rows, mistake} = view;
-  const none = seesRows(view) || bar.unlisted < bar.counts.total ? 'No cluster to list.' : "The Bar's status names only clusters with a problem, and has none.";
+  const filtered = ['clusters', 'labels', 'state', 'reason'].some(parameter);
+  const none = seesRows(view) ? 'No cluster to list.' : 'Only clusters with a problem are named to you, and there is none.';
   const unplaced = (bar.unplaced ?? []).map(problem => ` ${problem.reason} holds for ${number(problem.count)} more.`);
   return card(['Clusters', rows.total > 0 && h('span.badge', number(rows.total))], filters(view, mistake),
-    rows.total ? rowTable(rows.items, 'Cluster', row => h('a', {href: clusterLink(row.cluster)}, row.cluster), logLink) : empty(none),
+    rows.total ? rowTable(rows.items, 'Cluster', row => h('a', {href: clusterLink(row.cluster)}, row.cluster), logLink) : empty(filtered ? noMatch('cluster') : none),
     (rows.pages > 1 || bar.unlisted > 0 || !seesRows(view) || unplaced.length > 0) && h('footer',
-      h('span.grow', bar.unlisted && `Counted but not named: ${count(bar.unlisted, 'cluster')} of ${number(bar.counts.total)}.`, unplaced),
+      h('span.grow', bar.unlisted > 0 && `Counted but not named: ${count(bar.unlisted, 'cluster')} of ${number(bar.counts.total)}.`, unplaced),
       !seesRows(view) && chooser(),
       pager(rows, 'page', 'clusters')));
 }

@@ -2,7 +2,7 @@
 
 import {h} from './dom.js';
 import {barLink} from './route.js';
-import {card, count, number, pill, words} from './widgets.js';
+import {card, count, number, pill, table, words} from './widgets.js';
 
 const states = {Passed: 'Compliant', Failed: 'NonCompliant', Measuring: 'Pending', Inconclusive: 'Pending'};
 
@@ -10,17 +10,17 @@ const samplesOf = ({outcome, passedSamples = 0, samples}) => outcome !== 'Unknow
 
 export function checkCard({rollout: {checks}}, logLink) {
   const headings = ['Check', 'Stage', 'Outcome', 'Last value', 'Limit', 'Samples', 'Passed on', 'Worst on'];
-  return checks && card('Checks', null, h('div.scroll', h('table.rows', {id: 'checks'},
-    h('thead', h('tr', headings.map(name => h('th', {scope: 'col'}, name)))),
-    h('tbody', checks.map(check => h('tr',
-      h('th', {scope: 'row'}, check.name),
-      h('td', check.stage),
-      h('td', pill(states[check.outcome] ?? 'Unknown', words(check.outcome))),
-      h('td', check.value && h('strong', check.value)),
-      h('td', check.limit),
-      h('td', samplesOf(check)),
-      h('td', check.clusters > 0 && check.outcome !== 'Unknown' && `${number(check.passedClusters)} of ${count(check.clusters, 'cluster')}`),
-      h('td.reason', check.cluster && h('a', {href: logLink(check)}, check.cluster), h('span.muted', ' ', check.message))))))));
+  return checks && card('Checks', null, table('checks', headings, checks.map(check => [
+    check.name,
+    check.stage,
+    pill(states[check.outcome] ?? 'Unknown', words(check.outcome)),
+    check.value && h('strong', check.value),
+    check.limit,
+    samplesOf(check),
+    check.clusters > 0 && check.outcome !== 'Unknown' && `${number(check.passedClusters)} of ${count(check.clusters, 'cluster')}`,
+    (check.cluster || check.message) &&
+      h('p.reason', check.cluster && h('a', {href: logLink(check)}, check.cluster), h('span.muted', ' ', check.message)),
+  ])));
 }
 
 // What the checks have found on a row's cluster.

@@ -2,7 +2,7 @@
 
 import {h} from './dom.js';
 import {barLink, clusterLink, here} from './route.js';
-import {barName, card, count, countsMeter, empty, filters, icon, lacks, mark, number, pager, search, states, words} from './widgets.js';
+import {barName, card, count, countsMeter, empty, filters, icon, mark, noMatch, number, pager, search, seesRows, states, words} from './widgets.js';
 
 // Up to this many columns, each has room for its reasons.
 const maxRoomy = 5;
@@ -10,15 +10,15 @@ const rolloutTags = {Progressing: 'rolling out'};
 
 export function mapCard(view) {
   const {columns, rows, clusters, mistake} = view.map;
-  const absent = lacks(view, 'Rows') || lacks(view, 'Clusters') ? 'Not visible to you' : 'Not placed';
+  const absent = seesRows(view) ? 'Not placed' : 'No problem reported';
   const folded = columns.total < clusters;
-  const nothing = Object.keys(view.bars).length ? 'No Bar matches these filters.' : 'Apply a Bar on the hub, and it appears here.';
+  const nothing = Object.keys(view.bars).length ? noMatch('Bar') : 'Apply a Bar on the hub, and it appears here.';
   return card('Compliance map', filters(view, mistake, search('bars', 'Bar or namespace')),
     rows.total ? h('div.scroll', table(view.map, absent)) : empty(nothing),
     h('footer',
       h('ul.legend', states.map(state => h('li', mark(state), state)), h('li', h('span.absent'), absent)),
       h('span.grow'),
-      h('span', count(clusters, 'cluster'), folded && ', those alike in one column'),
+      h('span', count(clusters, 'cluster'), !seesRows(view) && ' with a problem', folded && ', those alike in one column'),
       pager(rows, 'barPage', 'Bars'), pager(columns, 'page', 'columns')));
 }
 
@@ -35,8 +35,8 @@ function table({columns, rows, verdicts}, absent) {
     return h('td', h(`a.cell.${compliance}`, {href: barLink(row.namespace, row.name, {cluster: column.name}), title: label, 'aria-label': label, tabindex},
       icon(compliance), roomy && h('span', reason)));
   };
-  return h(roomy ? 'table.map.roomy' : 'table.map.dense',
-    h('thead', h('tr', h('th.lead', {scope: 'col'}, 'Bar'), h('th.lead', {scope: 'col'}, 'Clusters ready'), columns.items.map(columnHead))),
+  return h(`table.map.${columns.total === 0 ? 'bare' : roomy ? 'roomy' : 'dense'}`,
+    h('thead', h('tr', h('th.lead', {scope: 'col'}, 'Bar'), h('th.lead.ready', {scope: 'col'}, 'Clusters ready'), columns.items.map(columnHead))),
     h('tbody', rows.items.map(row => h('tr',
       h('th', {scope: 'row'}, h('a.name', {href: barLink(row.namespace, row.name)}, mark(row.compliance), h('span', barName(row.namespace, row.name)),
         row.rollout !== 'Complete' && h('small.tag', rolloutTags[row.rollout] ?? words(row.rollout).toLowerCase()))),

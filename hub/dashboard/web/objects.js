@@ -26,7 +26,7 @@ function listCard(title, {items, total}, unlisted, tools, options) {
 }
 
 function entry({object, step = 0, outcome, reason, message, namespace, bar, count: total, clusters}, stepped, {on, named}) {
-  return h('li',
+  return h('li', {'data-key': [namespace, bar, object].join()},
     outcome && mark(stateOf[outcome] ?? 'Unknown'),
     h('div.grow',
       h('p.chips', h('strong', h('code', object)), h('span.tag', reason), stepped && h('span.tag', `step ${step}`)),

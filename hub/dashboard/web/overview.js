@@ -20,18 +20,20 @@ export function overviewPage(view) {
     mapCard(view));
 }
 
-function headline({bars, stale}) {
+function headline(view) {
+  const {bars, stale} = view;
   const total = sum(bars);
   const some = (n, what) => `${number(n)} of ${count(total, 'Bar')} ${n === 1 ? 'is' : 'are'} ${what}`;
   if (stale) return 'The state of the fleet is unknown';
   if (bars.NonCompliant) return some(bars.NonCompliant, 'non-compliant');
   if (bars.Pending) return some(bars.Pending, 'pending');
   if (bars.Unknown) return some(bars.Unknown, 'in an unknown state');
+  if (lacks(view, 'Namespaces')) return total ? 'Every Bar that you see is compliant' : 'No Bars that you may see';
   return total ? 'Every Bar is compliant' : 'No Bars yet';
 }
 
 function breakdown(counts, except, otherwise) {
-  const phrase = ([key, n]) => `${number(n)}\u00a0${words(key).toLowerCase().replace('non ', 'non-')}`;
+  const phrase = ([key, n]) => `${number(n)}\u00a0${words(key).toLowerCase().replace('non ', 'non-').replace(/^no /, 'with no ')}`;
   return h('p.muted', Object.entries(counts).filter(([key]) => key !== except).map(phrase).join(' · ') || otherwise);
 }
 
@@ -46,9 +48,10 @@ function agentTile({agents, connected}) {
 }
 
 function rolloutTile(rollouts) {
-  const {Complete = 0, RolledBack = 0, Halted = 0} = rollouts;
-  const moving = sum(rollouts) - Complete - RolledBack - Halted;
-  return tile('Rollouts under way', number(moving), meter({Pending: moving, NonCompliant: RolledBack + Halted}, sum(rollouts)), breakdown(rollouts, 'Complete', 'nothing to roll out'));
+  const {Complete = 0, RolledBack = 0, Halted = 0, Suspended = 0, NoTargets = 0} = rollouts;
+  const moving = sum(rollouts) - Complete - RolledBack - Halted - Suspended - NoTargets;
+  return tile('Rollouts under way', number(moving), meter({Pending: moving, NonCompliant: RolledBack + Halted}, sum(rollouts)),
+    breakdown(rollouts, 'Complete', 'nothing to roll out'));
 }
 
 function problemCard({problems, stale}) {
@@ -57,7 +60,8 @@ function problemCard({problems, stale}) {
 }
 
 // A large fleet is a field of dots. The keyboard reaches the same clusters through the map.
-function clusterCard({names, drained = []}, clusterStates, counts) {
+function clusterCard(view, clusterStates, counts) {
+  const [names, drained] = [view.names, view.drained ?? []];
   const size = names.length > 1200 ? 'tiny' : names.length > 250 ? 'small' : 'large';
   const named = names.length <= 15;
   const legend = h('ul.legend', states.map(state => counts[state] && h('li', h(`i.dot.${state}`), state)).filter(Boolean));

@@ -1,7 +1,7 @@
 // Where a spread Bar's replicas are, and how they have moved.
 
 import {h} from './dom.js';
-import {ago, card, count, meter, number, pager, prose, ratio, tile} from './widgets.js';
+import {ago, card, count, meter, number, pager, prose, ratio, table, tile} from './widgets.js';
 
 export function replicaTile({replicas}) {
   if (!replicas) return undefined;
@@ -19,14 +19,13 @@ export function replicaCards({bar: {replicas}, shares}, logLink) {
 
 function shareCard(shares, {unlisted}, logLink) {
   return card('Replicas', pager(shares, 'sharePage', 'shares'),
-    h('div.scroll', h('table.rows', {id: 'shares'},
-      h('thead', h('tr', ['Cluster', 'Share', 'Wanted', 'Ready', 'Why'].map(name => h('th', {scope: 'col'}, name)))),
-      h('tbody', shares.items.map(share => h('tr',
-        h('th', {scope: 'row'}, h('a', {href: logLink(share)}, share.cluster)),
-        h('td', number(share.share)),
-        h('td', number(share.wanted)),
-        h('td', share.ready === undefined ? h('span.muted', 'unknown') : number(share.ready)),
-        h('td.reason', share.reason, h('span.muted', ' ', prose(share.message)))))))),
+    table('shares', ['Cluster', 'Share', 'Wanted', 'Ready', 'Why'], shares.items.map(share => [
+      h('a', {href: logLink(share)}, share.cluster),
+      number(share.share),
+      number(share.wanted),
+      share.ready === undefined ? h('span.muted', 'unknown') : number(share.ready),
+      (share.reason || share.message) && h('p.reason', share.reason, h('span.muted', ' ', prose(share.message))),
+    ])),
     unlisted > 0 && h('footer', `and ${count(unlisted, 'more cluster')}, which the Bar's status has no room for`));
 }
 

@@ -20,7 +20,7 @@ function stateOf({unsent, current, lagging}) {
 function entry(secret) {
   const {name, unsent, current, lagging, unknown, groups} = secret;
   const tags = [`${number(current)} current`, `${number(lagging)} lagging`, unknown && `${number(unknown)} unknown`, unsent && 'the hub cannot send it'];
-  return h('li',
+  return h('li', {'data-key': name},
     mark(stateOf(secret)),
     h('div.grow',
       h('p.chips', h('strong', h('code', name)), tags.filter(Boolean).map(tag => h('span.tag', tag))),

@@ -18,11 +18,13 @@ export const pill = (state, label = state) => h(`span.pill.${state}`, icon(state
 
 export const number = n => n.toLocaleString('en');
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+export const tallies = counts => Object.entries(counts).filter(([, n]) => n).map(([what, n]) => ` · ${number(n)} ${what}`);
 export const capital = text => text.replace(/^./, first => first.toUpperCase());
 export const words = code => code.replace(/\B[A-Z]/g, letter => ` ${letter.toLowerCase()}`);
 export const few = (names, limit) => (names.length > limit + 1 ? [...names.slice(0, limit), `and ${number(names.length - limit)} more`] : names);
 export const objectName = ({kind, namespace, name}) => [kind, namespace, name].filter(Boolean).join('/');
 export const lacks = (view, part) => view.gaps?.some(gap => gap.part === part) ?? false;
+export const seesRows = view => !lacks(view, 'Rows') && !lacks(view, 'Clusters');
 
 // Sets what a message has between backticks as code.
 export const prose = (message = '') => message.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h('code', part) : part));
@@ -93,6 +95,8 @@ export const filters = (view, mistake, ...first) => h('div.filters', {role: 'sea
   h('select', {name: 'state', 'aria-label': 'State'}, h('option', {value: ''}, 'Any state'), states.map(state => h('option', {selected: state === parameter('state')}, state))),
   applied('reason', ''), applied('like', 'same as '), mistake && h('p.mistake', mistake));
 
+export const noMatch = what => `No ${what} matches these filters.${parameter('labels') && ' The labels are those of clusters, not of Bars.'}`;
+
 // Lists problems. A cluster's name leads to the Bar's log there, or for a problem with no Bar to the cluster.
 export function problemList(problems, {named, limit}) {
   return h('ul.list.problems', problems.map(({compliance, reason, message, count: total, clusters = [], namespace, bar, orphaned}) => h('li',
@@ -100,7 +104,7 @@ export function problemList(problems, {named, limit}) {
     mark(compliance),
     h('div.grow',
       h('p', h('strong', reason), named && bar && h('a.subject', {href: barLink(namespace, bar)}, barName(namespace, bar))),
-      h('p.message', {title: message}, messageOf({reason, message}))),
+      h('p.message', messageOf({reason, message}))),
     h('div.chips',
       clusters.slice(0, limit).map(cluster => h('a.chip', {href: bar ? barLink(namespace, bar, {cluster}) : clusterLink(cluster)}, cluster)),
       total > limit && h('a.chip.more', {href: bar ? barLink(namespace, bar, {reason}) : !orphaned && fleetLink({reason})}, `+${number(total - limit)}`)))));
@@ -108,20 +112,30 @@ export function problemList(problems, {named, limit}) {
 
 export const pods = row => row.pods && `${row.pods.available}/${row.pods.desired}`;
 
+// Makes a table from rows of cells, of which the first names its row. A column whose heading is absent is left out.
+// On a narrow screen each cell is shown with its heading.
+export function table(id, headings, rows) {
+  const cell = (content, i) => headings[i] && (i === 0 ? h('th', {scope: 'row'}, content) : h('td', {'data-label': headings[i]}, content));
+  return h('div.scroll', h('table.rows', {id},
+    h('thead', h('tr', headings.map(name => name && h('th', {scope: 'col'}, name)))),
+    h('tbody', rows.map(cells => h('tr', cells.map(cell))))));
+}
+
 // Tabulates rows of the read model. subject(row) makes the first cell, and logLink(row) an address.
 export function rowTable(rows, heading, subject, logLink) {
   const staged = rows.some(row => row.stage);
   const granted = rows.some(row => row.level);
-  return h('div.scroll', h('table.rows',
-    h('thead', h('tr', [heading, 'State', 'Reason', staged && 'Stage', granted && 'Level', 'Available', 'Revision', 'Sent', 'Log'].map(name => name && h('th', {scope: 'col'}, name)))),
-    h('tbody', rows.map(row => h('tr',
-      h('th', {scope: 'row'}, subject(row)),
-      h('td', pill(row.compliance)),
-      h('td.reason', row.reason, h('span.muted', ' ', row.reason !== 'Healthy' && messageOf(row))),
-      staged && h('td', row.stage),
-      granted && h('td', row.level),
-      h('td', pods(row)),
-      h('td', h('code', row.revision), row.sentRevision && h('p.muted', 'sent ', h('code', row.sentRevision))),
-      h('td.muted', ago(row.sentAt)),
-      h('td', h('a.chip', {href: logLink(row)}, 'Log')))))));
+  const reported = rows.some(row => row.revision);
+  const headings = [heading, 'State', 'Reason', staged && 'Stage', granted && 'Level', ...['Available', 'Revision', 'Sent'].map(name => reported && name), 'Log'];
+  return table(undefined, headings, rows.map(row => [
+    subject(row),
+    pill(row.compliance),
+    h('p.reason', row.reason, h('span.muted', ' ', row.reason !== 'Healthy' && messageOf(row))),
+    row.stage,
+    row.level,
+    pods(row),
+    row.revision && [h('code', row.revision), row.sentRevision && h('p.muted', 'sent ', h('code', row.sentRevision))],
+    row.sentAt && h('span.muted', ago(row.sentAt)),
+    h('a.chip', {href: logLink(row)}, 'Log'),
+  ]));
 }
