@@ -35,6 +35,8 @@ type options struct {
 	termsClusters, termsRuns                int
 	dependsClusters, dependsRuns            int
 	failoverBars, failoverRuns              int
+	dashboardClusters, viewers              int
+	dashboardPeriod                         time.Duration
 }
 
 // size is one step in the growth of the simulated fleet.
@@ -110,6 +112,9 @@ func newCommand() *cobra.Command {
 	f.IntVar(&o.dependsRuns, "depends-runs", 20, "Clusters that turn healthy one at a time in depends")
 	f.IntVar(&o.failoverBars, "failover-bars", 200, "Spread Bars on the cluster that failover loses")
 	f.IntVar(&o.failoverRuns, "failover-runs", 2, "Losses of that cluster")
+	f.IntVar(&o.dashboardClusters, "dashboard-clusters", 1000, "Simulated clusters in dashboard, each with 10 BarWorks")
+	f.IntVar(&o.viewers, "viewers", 50, "People who are signed in during dashboard, each with three pages open")
+	f.DurationVar(&o.dashboardPeriod, "dashboard-period", 30*time.Second, "How long dashboard samples the settled fleet, and then the changing one")
 	return cmd
 }
 
@@ -117,7 +122,7 @@ func (o *options) complete(measures, sizes []string) error {
 	o.measures = measures
 	groups := []string{realGroup, scaleGroup, appsGroup}
 	known := slices.Concat(namesOf(realMeasures), namesOf(scaleMeasures), namesOf(appMeasures), namesOf(secretMeasures),
-		namesOf(termsMeasures), namesOf(dependsMeasures), namesOf(failoverMeasures))
+		namesOf(termsMeasures), namesOf(dependsMeasures), namesOf(failoverMeasures), namesOf(dashboardMeasures))
 	for _, name := range measures {
 		if !slices.Contains(known, name) && !slices.Contains(groups, name) {
 			return fmt.Errorf("there is no measure %q: use a group of %v, or any of %v", name, groups, known)
@@ -126,7 +131,8 @@ func (o *options) complete(measures, sizes []string) error {
 	if min(o.spokes, o.runs, o.driftRuns, o.peerDrift, o.workloads, o.bulkRuns, o.unrelated) < 1 ||
 		min(o.scaleRuns, o.starveRuns, o.tenantRuns, o.appRuns, o.secretClusters, o.secretRuns, o.unlabelled) < 1 ||
 		min(o.termsClusters, o.termsRuns, o.dependsClusters, o.dependsRuns, o.failoverBars, o.failoverRuns) < 1 ||
-		min(o.deadline, o.driftDeadline, o.idle, o.appIdle) <= 0 {
+		min(o.dashboardClusters, o.viewers) < 1 ||
+		min(o.deadline, o.driftDeadline, o.idle, o.appIdle, o.dashboardPeriod) <= 0 {
 		return errors.New("every count and duration must be above zero: to leave a measure out, name the others")
 	}
 	var previous size

@@ -15,6 +15,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		"--secret-clusters=0":      "above zero",
 		"--terms-runs=0":           "above zero",
 		"--failover-bars=0":        "above zero",
+		"--viewers=0":              "above zero",
 		"--deadline=0s":            "above zero",
 		"--sizes=100":              `--sizes has "100"`,
 		"--sizes=100x1y":           `--sizes has "100x1y"`,

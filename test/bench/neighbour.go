@@ -53,12 +53,16 @@ type neighbour struct {
 }
 
 func newNeighbour(ctx context.Context, b *bench, c *contender, namespace string) (*neighbour, error) {
+	return &neighbour{bench: b, c: c, namespace: namespace}, c.hub.createTenant(ctx, namespace)
+}
+
+// createTenant creates a namespace whose Bars may go to every cluster.
+func (a *access) createTenant(ctx context.Context, namespace string) error {
 	const set = "global"
 	binding := &clusterv1beta2.ManagedClusterSetBinding{
 		ObjectMeta: named(namespace, set), Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: set},
 	}
-	err := errors.Join(c.hub.createNamespace(ctx, namespace), c.hub.Create(ctx, binding))
-	return &neighbour{bench: b, c: c, namespace: namespace}, err
+	return errors.Join(a.createNamespace(ctx, namespace), a.Create(ctx, binding))
 }
 
 // awaitSent waits until the first cluster's BarWork for one of the neighbour's Bars holds a version.

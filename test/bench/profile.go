@@ -48,9 +48,14 @@ func (b *bench) startProfiles(ctx context.Context, fleet *sandbox.Fleet, name st
 	if !b.profile {
 		return func() {}
 	}
+	return b.profileAll(ctx, b.profiledIn(ctx, fleet), name)
+}
+
+// profileAll takes profiles of some programs until stop is called.
+func (b *bench) profileAll(ctx context.Context, programs map[string]profiled, name string) (stop func()) {
 	var stopped atomic.Bool
 	var running sync.WaitGroup
-	for process, program := range b.profiledIn(ctx, fleet) {
+	for process, program := range programs {
 		dir := filepath.Join(b.dir, "profiles", strings.ReplaceAll(name, " ", "-"), process)
 		running.Go(func() {
 			if err := program.save(ctx, dir, &stopped); err != nil && ctx.Err() == nil {

@@ -42,10 +42,11 @@ func describeMeasures() string {
 	return describe(realGroup+", on real clusters", realMeasures) +
 		describe(scaleGroup+", on simulated clusters", scaleMeasures) +
 		describe(appsGroup+", on the files of --apps", appMeasures) +
-		describe("On simulated clusters of its own", secretMeasures) +
-		describe("On other simulated clusters", termsMeasures) +
-		describe("On a third set of simulated clusters", dependsMeasures) +
-		describe("On four simulated clusters", failoverMeasures)
+		describe("Secrets, on simulated clusters", secretMeasures) +
+		describe("Variables and windows, on simulated clusters", termsMeasures) +
+		describe("Dependencies between Bars, on simulated clusters", dependsMeasures) +
+		describe("Failover, on four simulated clusters", failoverMeasures) +
+		describe("The hosted dashboard, on simulated clusters", dashboardMeasures)
 }
 
 func describe[F any](heading string, measures []measure[F]) string {
@@ -98,6 +99,9 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	}
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runFailover(ctx))
+	}
+	if ctx.Err() == nil {
+		err = errors.Join(err, b.runDashboard(ctx))
 	}
 	if b.out.WithBaseline && err == nil {
 		fmt.Fprintln(stdout, comparisonSummary(b.worse))

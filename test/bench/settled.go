@@ -62,13 +62,22 @@ func (b *bench) settled(ctx context.Context) (rows []report.Row, _ error) {
 	return rows, err
 }
 
-// runCopy restarts an agent from a copy of its program, as an image holds it. Far more of a file's pages
-// count as resident while the page cache still has them as the linker wrote them.
-func (f *appFleet) runCopy(ctx context.Context, spoke *sandbox.Cluster) error {
+// copyOfBarkeep returns the path of a copy of the program, as an image holds it. Far more of a file's pages
+// count as resident while the page cache still has them as the linker wrote them. The caller removes it.
+func (f *appFleet) copyOfBarkeep(ctx context.Context) (string, error) {
 	program := filepath.Join(f.fleet.LogDir(), "barkeep")
-	defer func() { _ = os.Remove(program) }()
 	if output, err := exec.CommandContext(ctx, "cp", f.fleet.BarkeepBinary(), program).CombinedOutput(); err != nil {
-		return fmt.Errorf("copying barkeep: %w: %s", err, output)
+		return program, fmt.Errorf("copying barkeep: %w: %s", err, output)
+	}
+	return program, nil
+}
+
+// runCopy restarts an agent from a copy of its program.
+func (f *appFleet) runCopy(ctx context.Context, spoke *sandbox.Cluster) error {
+	program, err := f.copyOfBarkeep(ctx)
+	defer func() { _ = os.Remove(program) }()
+	if err != nil {
+		return err
 	}
 	if err := spoke.SwitchBarkeep(program); err != nil {
 		return err

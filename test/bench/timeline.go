@@ -23,6 +23,7 @@ const (
 	reported stage = "reported" // The work's status is about the version. Count is 1 if it is healthy.
 	summed   stage = "summed"   // The Bar's status is about the version, and counts so many ready clusters.
 	failing  stage = "failing"  // The same, counting failed ones.
+	shown    stage = "shown"    // A page of the dashboard has had the report with that number.
 )
 
 // fact is a state that a watch has shown.
