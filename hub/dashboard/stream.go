@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
@@ -11,9 +12,9 @@ import (
 )
 
 const (
-	// refresh is the least time between two events of a page.
-	refresh = 400 * time.Millisecond
-	// beat is the most, so that the page can tell a quiet fleet from a dead server.
+	// refresh is how often a stream looks whether its viewer has another Snapshot.
+	refresh = 100 * time.Millisecond
+	// beat is the longest time between two events, so that the page can tell a quiet fleet from a dead server.
 	beat = 2 * time.Second
 )
 
@@ -39,13 +40,16 @@ func (v viewer) look(r *http.Request) (*fleet.Snapshot, frame, error) {
 }
 
 // view makes a page's content: a struct, none of whose fields is ever left out of its JSON.
+// It must use nothing of the request but its address, since viewers with the same Snapshot share the result.
 type view func(*fleet.Snapshot, *http.Request) any
 
 // live streams a view. The first event has all its fields, and later ones those that have changed, with the time.
 // A change that the viewer cannot see causes no event.
 func live(content view) handler {
+	pages := &openPages{content: content}
 	return func(v viewer, w http.ResponseWriter, r *http.Request) {
-		var shown *fleet.Snapshot
+		var shown *openPage
+		defer func() { pages.release(shown) }()
 		var sentAt time.Time
 		sent, tick := fields{}, time.Tick(refresh)
 		for {
@@ -54,9 +58,10 @@ func live(content view) handler {
 				http.Error(w, err.Error(), http.StatusBadGateway)
 			}
 			changed := fields{}
-			if err == nil && snapshot != shown {
-				changed, err = sent.update(around, content(snapshot, r))
-				shown = snapshot
+			if err == nil && (shown == nil || snapshot != shown.snapshot) {
+				pages.release(shown)
+				shown = pages.hold(snapshot, r)
+				changed, err = sent.turnTo(shown, around)
 			}
 			if err == nil && (len(changed) > 0 || time.Since(sentAt) >= beat) {
 				err = changed.send(w, snapshot.Time)
@@ -77,25 +82,44 @@ func live(content view) handler {
 // fields are the top-level fields of a page, as JSON.
 type fields map[string]json.RawMessage
 
-// update takes in the fields of some structs, and returns those that are new or different.
-func (f fields) update(structs ...any) (fields, error) {
-	next := fields{}
-	for _, value := range structs {
-		data, err := json.Marshal(value)
-		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(data, &next); err != nil {
-			return nil, err
-		}
+func fieldsOf(content any) (all fields, _ error) {
+	data, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
 	}
+	err = json.Unmarshal(data, &all)
+	return all, err
+}
+
+// turnTo takes in a page and its frame, and returns the fields that are new or different.
+func (f fields) turnTo(page *openPage, around frame) (fields, error) {
+	content, err := page.fields()
+	if err != nil {
+		return nil, err
+	}
+	changed, err := f.update(around)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(changed, f.merge(content))
+	return changed, nil
+}
+
+// update is merge for the fields of a struct.
+func (f fields) update(content any) (fields, error) {
+	next, err := fieldsOf(content)
+	return f.merge(next), err
+}
+
+// merge takes in some fields, and returns those that are new or different. It leaves next as it is.
+func (f fields) merge(next fields) fields {
+	changed := fields{}
 	for name, value := range next {
-		if bytes.Equal(f[name], value) {
-			delete(next, name)
+		if !bytes.Equal(f[name], value) {
+			changed[name], f[name] = value, value
 		}
-		f[name] = value
 	}
-	return next, nil
+	return changed
 }
 
 // send writes the fields as an event of a time.

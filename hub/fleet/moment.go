@@ -41,10 +41,18 @@ type Moment struct {
 	sources  []source
 	rights   []Right
 	readings []reading
-	// building is held during a Build. The Moments of one watch share it, as they do their renderers.
-	building *sync.Mutex
-	// snapshots has a function that returns a Snapshot for each reach.key.
+	// barRights are what a reader who may not list Bars in all namespaces is asked about.
+	barRights []Right
+	// rendering is held during a Build that renders. The Moments of one watch share it, as they do their renderers.
+	rendering *sync.Mutex
+	// snapshots has a sharedSnapshot for each reach.key.
 	snapshots *sync.Map
+}
+
+// sharedSnapshot is the Snapshot of all readers with one reach. The first to get it builds it.
+type sharedSnapshot struct {
+	reach reach
+	get   func() *Snapshot
 }
 
 // reach is how much of a Moment a reader may see.
@@ -59,43 +67,67 @@ func (r reach) key() string { return fmt.Sprint(r.sources, r.namespaces) }
 
 func (r reach) allBars() bool { return r.sources[0] }
 
-// For returns a reader's Snapshot. Readers with the same rights get the same one.
+// For returns a reader's Snapshot. Readers with the same rights get the same one. It is that of an
+// earlier Moment if only what belongs to other tenants has changed since.
 func (m *Moment) For(ctx context.Context, reader Reader) (*Snapshot, error) {
 	r, err := m.reachOf(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, _ := m.snapshots.LoadOrStore(r.key(), sync.OnceValue(func() *Snapshot {
-		in := m.narrow(r)
-		m.building.Lock()
-		defer m.building.Unlock()
-		return Build(in)
-	}))
-	return snapshot.(func() *Snapshot)(), nil
+	shared, _ := m.snapshots.LoadOrStore(r.key(), sharedSnapshot{r, sync.OnceValue(func() *Snapshot { return m.build(r) })})
+	return shared.(sharedSnapshot).get(), nil
+}
+
+// snapshotsDespite returns those of a Moment's Snapshots that a change leaves as they are. After a common one, m may be nil.
+func (m *Moment) snapshotsDespite(c change) *sync.Map {
+	kept := &sync.Map{}
+	if c.common {
+		return kept
+	}
+	for key, shared := range m.snapshots.Range {
+		if r := shared.(sharedSnapshot).reach; !r.allBars() && !c.tenants.HasAny(r.namespaces...) {
+			kept.Store(key, shared)
+		}
+	}
+	return kept
+}
+
+// barRightsOf returns the right to list Bars in each namespace that has one, in order.
+func barRightsOf(bars []api.Bar) (rights []Right) {
+	namespaces := sets.New[string]()
+	for i := range bars {
+		namespaces.Insert(bars[i].Namespace)
+	}
+	for _, namespace := range sets.List(namespaces) {
+		rights = append(rights, BarRight("list", namespace, ""))
+	}
+	return rights
 }
 
 func (m *Moment) reachOf(ctx context.Context, reader Reader) (r reach, err error) {
 	if r.sources, err = reader.Has(ctx, m.rights...); err != nil || r.allBars() {
 		return r, err
 	}
-	namespaces := sets.New[string]()
-	for i := range m.whole.Bars {
-		namespaces.Insert(m.whole.Bars[i].Namespace)
-	}
-	var rights []Right
-	for _, namespace := range sets.List(namespaces) {
-		rights = append(rights, BarRight("list", namespace, ""))
-	}
-	has, err := reader.Has(ctx, rights...)
+	has, err := reader.Has(ctx, m.barRights...)
 	for i := range has {
 		if has[i] {
-			r.namespaces = append(r.namespaces, rights[i].Namespace)
+			r.namespaces = append(r.namespaces, m.barRights[i].Namespace)
 		}
 	}
 	return r, err
 }
 
-// narrow returns the Input of what is within a reach.
+func (m *Moment) build(r reach) *Snapshot {
+	in := m.narrow(r)
+	renders := func(bar api.Bar) bool { return in.Bases[client.ObjectKeyFromObject(&bar)].renderers != nil }
+	if slices.ContainsFunc(in.Bars, renders) {
+		m.rendering.Lock()
+		defer m.rendering.Unlock()
+	}
+	return Build(in)
+}
+
+// narrow returns the Input of what is within a reach. Where that has all of a long list, it shares the whole's.
 func (m *Moment) narrow(r reach) *Input {
 	if !slices.Contains(r.sources, false) {
 		return &m.whole
@@ -109,34 +141,60 @@ func (m *Moment) narrow(r reach) *Input {
 		switch s := &m.sources[i]; {
 		case !r.sources[i] && s.part != "":
 			readings[i].gap = s.forbiddenGap()
-		case r.allBars():
-			readings[i] = m.readings[i]
-		default:
+		case s.part == PartClusters, s.part == PartHeartbeats:
+			readings[i].gap = m.readings[i].gap
+		case !r.allBars():
 			readings[i] = m.readings[i].within(r.namespaces)
+		case s.part == PartRows:
+			readings[i] = m.readings[i].only(isIngressWork) // They decide whether unread Ingresses are a gap.
+		default:
+			readings[i] = m.readings[i]
 		}
 	}
 	in := newInput(readings, gaps)
 	in.Now, in.Lost = m.whole.Now, m.whole.Lost
+	if !in.lacks(PartClusters) {
+		in.Clusters = m.whole.Clusters
+	}
+	if !in.lacks(PartHeartbeats) {
+		in.Heartbeats = m.whole.Heartbeats
+	}
+	if !in.lacks(PartRows) && r.allBars() {
+		in.Works = m.whole.Works
+	}
 	if !in.lacks(PartRows) && !in.lacks(PartClusters) {
 		in.Bases = m.whole.Bases
 	}
 	return in
 }
 
-// within returns a reading without what belongs to the tenants of other namespaces, which are sorted.
-func (r reading) within(namespaces []string) reading {
+func isIngressWork(obj runtime.Object) bool {
+	w, ok := obj.(*api.BarWork)
+	return ok && w.Spec.Source.Kind == api.SourceIngress
+}
+
+// only returns a reading with just the objects that pass a test.
+func (r reading) only(passes func(runtime.Object) bool) reading {
 	kept := reading{gap: r.gap}
 	for _, obj := range r.objects {
-		tenant, owned := tenantOf(obj)
-		if _, found := slices.BinarySearch(namespaces, tenant); found || !owned {
+		if passes(obj) {
 			kept.objects = append(kept.objects, obj)
 		}
 	}
 	return kept
 }
 
+// within returns a reading without what belongs to the tenants of other namespaces, which are sorted.
+func (r reading) within(namespaces []string) reading {
+	return r.only(func(obj runtime.Object) bool {
+		tenant, owned := tenantOf(obj)
+		_, found := slices.BinarySearch(namespaces, tenant)
+		return found || !owned
+	})
+}
+
 // tenantOf returns the namespace of the Bars that an object is about. What is about clusters has none.
-func tenantOf(obj runtime.Object) (namespace string, owned bool) {
+func tenantOf(obj any) (namespace string, owned bool) {
 	switch obj := obj.(type) {
 	case *api.BarWork:
 		return obj.Spec.Source.Namespace, true

@@ -25,7 +25,8 @@ const (
 )
 
 // Watch calls show with a Snapshot at once, after changes, and every few seconds, until ctx ends.
-// Calls do not overlap, and changes made during one are merged into the next.
+// Calls do not overlap, and changes made during one are merged into the next. The renewal of a
+// Lease waits for the next Snapshot.
 //
 // It returns an error only if there could be no first Snapshot. After that a lost connection shows
 // as Stale, with ReasonConnectionLost, until everything has been read afresh.
@@ -40,9 +41,9 @@ func (c *Client) Share(ctx context.Context, show func(*Moment)) error {
 
 func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) error {
 	var last *Moment
-	var building sync.Mutex
-	publish := func(m Moment) {
-		m.whole.Now, m.building, m.snapshots = c.Now(), &building, &sync.Map{}
+	var rendering sync.Mutex
+	publish := func(m Moment, since change) {
+		m.whole.Now, m.rendering, m.snapshots = c.Now(), &rendering, last.snapshotsDespite(since)
 		last = &m
 		show(last)
 	}
@@ -56,7 +57,7 @@ func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) err
 		}
 		lost := *last
 		lost.whole.Lost = err
-		publish(lost)
+		publish(lost, change{common: true})
 		select {
 		case <-ctx.Done():
 			return nil
@@ -66,7 +67,7 @@ func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) err
 }
 
 // follow publishes for as long as one connection lasts, and returns what ended it.
-func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment)) error {
+func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment, change)) error {
 	if err := c.probe(ctx); err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment)) 
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var changed atomic.Bool
+	var changed changes
 	feeds, rights := make([]*feed, len(sources)), make([]Right, len(sources))
 	for i := range sources {
 		if rights[i], err = sources[i].right(c.kube.Scheme()); err != nil {
@@ -89,12 +90,17 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment)) 
 		if err := c.probe(ctx); err != nil {
 			fail(err)
 		}
-		changed.Store(true) // The leader Lease lapses without an event.
+		changed.noteCommon() // The leader Lease lapses without an event, and renewals wait for this.
 	})
-	changed.Store(true)
+	changed.noteCommon()
 	bases := utilcache.NewExpiring()
 	every(ctx, coalesce, func() {
-		if slices.ContainsFunc(feeds, (*feed).loading) || !changed.Swap(false) {
+		if slices.ContainsFunc(feeds, (*feed).loading) {
+			return
+		}
+		// Taken before the feeds are read, so that what comes in between counts again next time.
+		since := changed.take()
+		if since.empty() {
 			return
 		}
 		readings := make([]reading, len(feeds))
@@ -106,7 +112,7 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment)) 
 			fail(err)
 			return
 		}
-		publish(Moment{whole: *in, sources: sources, rights: rights, readings: readings})
+		publish(Moment{whole: *in, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(in.Bars)}, since)
 	})
 	return context.Cause(ctx)
 }
@@ -129,7 +135,7 @@ type feed struct {
 	gap      atomic.Pointer[Gap]
 }
 
-func startFeed(ctx context.Context, kube client.WithWatch, s *source, changed *atomic.Bool, fail func(error)) *feed {
+func startFeed(ctx context.Context, kube client.WithWatch, s *source, changed *changes, fail func(error)) *feed {
 	f := &feed{}
 	ctx, stop := context.WithCancel(ctx)
 	check := func(err error) error {
@@ -140,7 +146,7 @@ func startFeed(ctx context.Context, kube client.WithWatch, s *source, changed *a
 			fail(err)
 		} else {
 			f.gap.Store(gap)
-			changed.Store(true)
+			changed.noteCommon()
 		}
 		stop()
 		return err
@@ -165,11 +171,7 @@ func startFeed(ctx context.Context, kube client.WithWatch, s *source, changed *a
 			}
 			return obj, nil
 		},
-		Handler: toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { changed.Store(true) },
-			UpdateFunc: func(any, any) { changed.Store(true) },
-			DeleteFunc: func(any) { changed.Store(true) },
-		},
+		Handler: toolscache.ResourceEventHandlerFuncs{AddFunc: changed.note, UpdateFunc: changed.noteUpdate, DeleteFunc: changed.note},
 	})
 	go f.informer.RunWithContext(ctx)
 	return f
@@ -180,8 +182,10 @@ func (f *feed) loading() bool { return f.gap.Load() == nil && !f.informer.HasSyn
 func (f *feed) read() reading {
 	r := reading{gap: f.gap.Load()}
 	if r.gap == nil {
-		for _, obj := range f.store.List() {
-			r.objects = append(r.objects, obj.(runtime.Object))
+		stored := f.store.List()
+		r.objects = make([]runtime.Object, len(stored))
+		for i, obj := range stored {
+			r.objects[i] = obj.(runtime.Object)
 		}
 	}
 	return r
