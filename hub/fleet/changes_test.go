@@ -56,11 +56,13 @@ func TestOnlyAPlainRenewalOfALeaseWaits(t *testing.T) {
 		edit  func(before, after *coordinationv1.Lease)
 		waits bool
 	}{
-		"a renewal":       {func(_, _ *coordinationv1.Lease) {}, true},
-		"the first":       {func(before, _ *coordinationv1.Lease) { before.Spec.RenewTime = nil }, false},
-		"a release":       {func(_, after *coordinationv1.Lease) { after.Spec.RenewTime = nil }, false},
-		"another holder":  {func(_, after *coordinationv1.Lease) { after.Spec.HolderIdentity = new("other") }, false},
-		"another version": {func(_, after *coordinationv1.Lease) { after.Annotations = map[string]string{api.AnnotationVersion: "v2"} }, false},
+		"a renewal":      {func(_, _ *coordinationv1.Lease) {}, true},
+		"the first":      {func(before, _ *coordinationv1.Lease) { before.Spec.RenewTime = nil }, false},
+		"a release":      {func(_, after *coordinationv1.Lease) { after.Spec.RenewTime = nil }, false},
+		"another holder": {func(_, after *coordinationv1.Lease) { after.Spec.HolderIdentity = new("other") }, false},
+		"another version": {func(_, after *coordinationv1.Lease) {
+			after.Annotations = map[string]string{api.AnnotationVersion: "v2"}
+		}, false},
 	} {
 		before, after := leaseRenewed(now), leaseRenewed(now.Add(time.Second))
 		tc.edit(before, after)
