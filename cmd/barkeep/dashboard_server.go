@@ -40,10 +40,15 @@ func newDashboardServerCommand() *cobra.Command {
 		Example: `  # Run it from a workstation
   barkeep dashboard-server --kubeconfig hub.kubeconfig`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		// `barkeep install` runs this too, on the values of --dashboard-arg.
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if o.sessionLifetime < time.Second {
 				return fmt.Errorf("--session-lifetime is %s: use 1s or more, such as 8h", o.sessionLifetime)
 			}
+			_, err := process.handler(cmd)
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, config, err := process.start(cmd)
 			if err != nil {
 				return err

@@ -92,7 +92,8 @@ func (v *visitor) expectCallbackWorksOnce(m member) {
 func (e *env) dashboardKubeconfig() string {
 	e.t.Helper()
 	e.hosted()
-	path, token := filepath.Join(e.t.TempDir(), "kubeconfig"), e.tokenFor(metav1.ObjectMeta{Namespace: "barkeep-system", Name: "barkeep-dashboard"})
+	path := filepath.Join(e.t.TempDir(), "kubeconfig")
+	token := e.tokenFor(metav1.ObjectMeta{Namespace: "barkeep-system", Name: "barkeep-dashboard"})
 	e.Expect(hub.WriteKubeconfig(path, &rest.Config{Host: hub.Config.Host, BearerToken: token})).To(Succeed())
 	return path
 }
@@ -131,7 +132,8 @@ func TestHostedHTTPSWorksWhileTheProviderIsDownAndItsSessionsExpire(t *testing.T
 	e.Eventually(v.listen("GET /api/").Closed).Should(BeTrue())
 	v.expectTurnedAway("an expired session")
 
-	e.Expect(string(log.Contents())).To(And(ContainSubstring(bob.name), Not(ContainSubstring(bob.token)), Not(ContainSubstring(v.cookie.Value))))
+	e.Expect(string(log.Contents())).To(And(ContainSubstring(bob.name), Not(ContainSubstring(bob.token))))
+	e.Expect(string(log.Contents())).NotTo(ContainSubstring(v.cookie.Value))
 	s.transport.CloseIdleConnections()
 	e.Expect(server.Process.Signal(os.Interrupt)).To(Succeed())
 	e.Expect(server.Wait()).To(Succeed())

@@ -36,7 +36,9 @@ func waiting() *oneBar {
 	h := &oneBar{}
 	h.bar.ObjectMeta = metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name, UID: "first"}
 	h.bar.Annotations = map[string]string{api.AnnotationPin: "[{cluster: c1, reason: count}]"}
-	h.bar.Spec.Rollout = &api.Rollout{Stages: []api.Stage{{Name: "prod", Approval: api.ApprovalManual}, {Name: "rest", Approval: api.ApprovalManual}}}
+	h.bar.Spec.Rollout = &api.Rollout{Stages: []api.Stage{
+		{Name: "prod", Approval: api.ApprovalManual}, {Name: "rest", Approval: api.ApprovalManual},
+	}}
 	h.bar.Status.Clusters = &api.ClusterCounts{Total: 3, Pinned: 1}
 	h.bar.Status.Rollout = api.RolloutStatus{
 		RolloutState: api.RolloutState{SpecRevision: newer.Hash(), Revision: newer.Hash(), LastGoodRevision: older.Hash(), Stage: "prod"},
