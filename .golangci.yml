@@ -54,6 +54,8 @@ linters:
           - {pkg: github.com/barkeep-dev/barkeep/hub/bar, desc: &wiring "only packages hub and spoke import reconcilers"}
           - {pkg: github.com/barkeep-dev/barkeep/hub/cluster, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/hub/ingress, desc: *wiring}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/internal/governance, desc: *wiring}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/internal/logrelay, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/hub/policyreport, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/spoke/link, desc: *wiring}
           - {pkg: github.com/barkeep-dev/barkeep/spoke/workload, desc: *wiring}
@@ -87,6 +89,9 @@ linters:
           - "!${base-path}/hub/changes/**"
           - "!${base-path}/hub/cluster/**"
           - "!${base-path}/hub/ingress/**"
+          - "!${base-path}/hub/internal/governance/**"
+          - "!${base-path}/hub/internal/logrelay/**"
+          - "!${base-path}/hub/internal/named/**"
           - "!${base-path}/hub/liveness/**"
           - "!${base-path}/hub/metrics/**"
           - "!${base-path}/hub/policyreport/**"
@@ -96,6 +101,9 @@ linters:
           - {pkg: github.com/barkeep-dev/barkeep/hub/changes, desc: *controller}
           - {pkg: github.com/barkeep-dev/barkeep/hub/cluster, desc: *controller}
           - {pkg: github.com/barkeep-dev/barkeep/hub/ingress, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/internal/governance, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/internal/logrelay, desc: *controller}
+          - {pkg: github.com/barkeep-dev/barkeep/hub/internal/named, desc: *controller}
           - {pkg: github.com/barkeep-dev/barkeep/hub/liveness, desc: *controller}
           - {pkg: github.com/barkeep-dev/barkeep/hub/metrics, desc: *controller}
           - {pkg: github.com/barkeep-dev/barkeep/hub/policyreport, desc: *controller}

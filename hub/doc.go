@@ -5,7 +5,9 @@
 //
 // The controller's:
 //
-//   - bar, ingress, cluster and policyreport are the reconcilers. Only this package imports them.
+//   - bar, ingress, cluster, policyreport, internal/governance and internal/logrelay are the reconcilers.
+//     Only this package imports them.
+//   - internal/named runs a reconciler for as long as its CRD exists.
 //   - liveness judges heartbeats.
 //   - changes passes the cache's events to observers, and metrics is one of those.
 //
@@ -21,7 +23,7 @@
 //     functions. A preview therefore decides as the controller does.
 //   - input, which reads manifests from files and from ConfigMaps.
 //   - work, revision, world and internal/pages, which read and write stored objects.
-//   - fleet, the read model. Status, the dashboard, metrics and reports therefore agree.
+//   - fleet, the read model. Status, the dashboard, metrics, reports and Policies therefore agree.
 //
 // Neither program imports the other's packages, and a package that both use imports neither's.
 // The depguard rules in .golangci.yml enforce that. Tests are exempt.

@@ -21,6 +21,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/cluster"
 	"github.com/barkeep-dev/barkeep/hub/ingress"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
+	"github.com/barkeep-dev/barkeep/hub/internal/governance"
 	"github.com/barkeep-dev/barkeep/hub/internal/logrelay"
 	"github.com/barkeep-dev/barkeep/hub/internal/secrets"
 	"github.com/barkeep-dev/barkeep/hub/liveness"
@@ -120,6 +121,7 @@ func run(ctx context.Context, config *rest.Config, o Options) error {
 			StorageBudget: bars.StorageBudget,
 		}),
 		addReports(mgr, clk, o),
+		addPolicies(mgr, clk, o),
 	); err != nil {
 		return err
 	}
@@ -131,4 +133,11 @@ func addReports(mgr ctrl.Manager, clk clock.PassiveClock, o Options) error {
 		return policyreport.AddRemoverTo(mgr, clk, o.Workers)
 	}
 	return policyreport.AddTo(mgr, clk, o.Workers)
+}
+
+func addPolicies(mgr ctrl.Manager, clk clock.PassiveClock, o Options) error {
+	if !o.Governance {
+		return nil
+	}
+	return governance.AddTo(mgr, clk, o.Workers)
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/named"
 )
 
 // store writes reports. It keeps only their metadata in memory, and makes no request for one that
@@ -43,7 +44,7 @@ func (s *store) put(ctx context.Context, want *Report) error {
 	}
 	digest := sha256.Sum256(data)
 	last, _ := s.receipts.Load(want.Namespace)
-	if seen := lookUp(s.seen, want.Namespace, Name); seen != nil && last == (receipt{seen.ResourceVersion, digest}) {
+	if seen := named.LookUp(s.seen, want.Namespace, Name); seen != nil && last == (receipt{seen.ResourceVersion, digest}) {
 		return nil
 	}
 	s.receipts.Delete(want.Namespace)
@@ -89,7 +90,7 @@ func (s *store) write(ctx context.Context, want *Report) (string, error) {
 // remove deletes a cluster's report, unless someone else has made it.
 func (s *store) remove(ctx context.Context, cluster string) error {
 	s.receipts.Delete(cluster)
-	seen := lookUp(s.seen, cluster, Name)
+	seen := named.LookUp(s.seen, cluster, Name)
 	if seen == nil || seen.DeletionTimestamp != nil || seen.Labels[managedBy] != Name {
 		return nil
 	}

@@ -5,20 +5,16 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-logr/logr"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/changes"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
-	"github.com/barkeep-dev/barkeep/internal/queue"
+	"github.com/barkeep-dev/barkeep/hub/internal/named"
 )
 
 // debounce is how long changes to a cluster are gathered before its report is looked at.
@@ -27,37 +23,16 @@ const debounce = 2 * time.Second
 // publish runs a controller until ctx ends.
 func (p *Publisher) publish(ctx context.Context) error {
 	r := &reconciler{cache: p.cache, store: &store{client: p.reports, format: p.format, clock: p.clock}, off: p.off}
-	log := ctrl.LoggerFrom(ctx)
-	options := queue.Options(p.workers)
-	options.Reconciler, options.SkipNameValidation = r, new(true)
-	options.LogConstructor = func(req *ctrl.Request) logr.Logger {
-		switch {
-		case req == nil:
-			return log.V(1)
-		case req.Namespace == "":
-			return log.WithValues("cluster", req.Name)
-		}
-		return log.WithValues("bar", req.String())
-	}
-	// The source waits for as long as the CRD takes to be served.
-	options.CacheSyncTimeout = 100 * 365 * 24 * time.Hour
-	c, err := controller.NewUnmanaged(p.format.controller, options)
-	if err != nil {
-		return err
-	}
-	if err := c.Watch(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+	return named.RunController(ctx, p.format.controller, p.workers, r, func(q named.Queue) error {
 		r.queue = q
 		return p.feed(ctx, r)
-	})); err != nil {
-		return err
-	}
-	return c.Start(ctx)
+	})
 }
 
 // feed fills the reconciler's queue until ctx ends. It returns once every Bar's marks are known:
 // a report made before that would be written twice.
 func (p *Publisher) feed(ctx context.Context, r *reconciler) error {
-	reports, err := p.watch(ctx, p.format.resource, Name, r.wake)
+	reports, err := named.Watch(ctx, p.metadata, p.format.resource, Name, r.wake)
 	if err != nil {
 		return err
 	}
