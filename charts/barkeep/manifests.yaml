@@ -10381,6 +10381,120 @@ options:
       labels:
         barkeep.dev/install-option: governance
       name: barkeep-policies
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        barkeep.dev/install-option: governance
+      name: barkeep-hub-governance
+      namespace: barkeep-policies
+    rules:
+    - apiGroups:
+      - policy.open-cluster-management.io
+      resources:
+      - policies
+      verbs:
+      - get
+      - create
+      - update
+      - delete
+    - apiGroups:
+      - policy.open-cluster-management.io
+      resources:
+      - placementbindings
+      verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+    - apiGroups:
+      - cluster.open-cluster-management.io
+      resources:
+      - placements
+      verbs:
+      - create
+      - update
+    - apiGroups:
+      - cluster.open-cluster-management.io
+      resources:
+      - placementdecisions
+      verbs:
+      - create
+      - update
+      - delete
+    - apiGroups:
+      - cluster.open-cluster-management.io
+      resources:
+      - placementdecisions/status
+      verbs:
+      - patch
+    - apiGroups:
+      - ""
+      resources:
+      - configmaps
+      verbs:
+      - get
+      - create
+      - update
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: governance
+      name: barkeep-hub-governance
+      namespace: barkeep-policies
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: Role
+      name: barkeep-hub-governance
+    subjects:
+    - kind: ServiceAccount
+      name: barkeep-hub
+      namespace: barkeep-system
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        barkeep.dev/install-option: governance
+      name: barkeep-hub-governance
+    rules:
+    - apiGroups:
+      - apiextensions.k8s.io
+      resourceNames:
+      - policies.policy.open-cluster-management.io
+      resources:
+      - customresourcedefinitions
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - policy.open-cluster-management.io
+      resources:
+      - policies
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - policy.open-cluster-management.io
+      resources:
+      - policies/status
+      verbs:
+      - patch
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        barkeep.dev/install-option: governance
+      name: barkeep-hub-governance
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: barkeep-hub-governance
+    subjects:
+    - kind: ServiceAccount
+      name: barkeep-hub
+      namespace: barkeep-system
   tenant-logs:
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicy

@@ -11,10 +11,15 @@ var exceptions = map[string]string{
 	"clusteradm ":                           "it needs OCM's own command line; docs/bars.md has the same binding as YAML",
 	"barkeep dashboard":                     "it holds a fixed port until it is interrupted; the browser tests run it on a free one",
 	"kubectl apply -k manifests/monitoring": "it needs the Prometheus Operator's CRDs; the metrics tests scrape by these files",
-	"apiVersion: wgpolicyk8s.io":            "it is Barkeep's output, of a kind that the hub need not have",
-	"{CheckSuspended, suspended}":           "it is a fragment of Go, from the hub's plan",
-	"global(\"scheduling.":                  "it is a fragment of Go, from the table of kinds",
-	"fleet, err := sandbox.Start":           "it is a fragment of Go; the end-to-end suite starts its fleet this way",
+	"kubectl port-forward":                  "it holds a fixed port until it is interrupted; the sandbox serves the dashboard on a free one",
+	"kubectl create secret generic barkeep-dashboard-oidc": "it names the reader's OIDC provider; the dashboard's tests run one on loopback",
+	"kubectl get policies":                                 "it needs OCM's policy framework; TestBarsShowAsPolicies reads the same objects",
+	"kubectl describe policy":                              "it needs OCM's policy framework; TestBarsShowAsPolicies reads the same objects",
+	"BARKEEP_GOVERNANCE_BIN=":                              "it needs OCM's governance programs, which the reader supplies",
+	"apiVersion: wgpolicyk8s.io":                           "it is Barkeep's output, of a kind that the hub need not have",
+	"{CheckSuspended, suspended}":                          "it is a fragment of Go, from the hub's plan",
+	"global(\"scheduling.":                                 "it is a fragment of Go, from the table of kinds",
+	"fleet, err := sandbox.Start":                          "it is a fragment of Go; the end-to-end suite starts its fleet this way",
 }
 
 // Exception returns why a block or a command is not run, or "" if it must be.
