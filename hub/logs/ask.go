@@ -19,8 +19,12 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
-// patience is how long an agent has to answer, beyond the wait that it was allowed.
-const patience = 10 * time.Second
+const (
+	// patience is how long an agent has to answer, beyond the wait that it was allowed.
+	patience = 10 * time.Second
+	// relayPatience is the same for a tenant, whose request may wait for its turn, and whose answer is stored twice.
+	relayPatience = 2 * patience
+)
 
 // polling is how a tenant, who may not watch, looks for the answer.
 var polling = wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: 500 * time.Millisecond}
@@ -46,8 +50,6 @@ func (d denied) Unwrap() error { return d.error }
 
 // ask makes one request and waits for its answer.
 func (a *asker) ask(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(spec.WaitSeconds)*time.Second)
-	defer cancel()
 	if !a.tenant {
 		answer, err := a.askAgent(ctx, spec)
 		a.tenant = apierrors.IsForbidden(err) && spec.Bar != nil
@@ -60,6 +62,8 @@ func (a *asker) ask(ctx context.Context, spec api.LogRequestSpec) (*api.LogReque
 
 // askAgent makes a LogRequest in the cluster's namespace.
 func (a *asker) askAgent(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(spec.WaitSeconds)*time.Second)
+	defer cancel()
 	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: a.cluster, GenerateName: "logs-"}, Spec: spec}
 	if err := a.client.Create(ctx, request); apierrors.IsForbidden(err) {
 		return nil, denied{fmt.Errorf("%w: ask for %s", err, a.readerRole())}
@@ -87,6 +91,8 @@ func (a *asker) askAgent(ctx context.Context, spec api.LogRequestSpec) (*api.Log
 
 // askHub makes a PodLogRequest in the Bar's namespace. Its random name is all that keeps others from reading it.
 func (a *asker) askHub(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, relayPatience+time.Duration(spec.WaitSeconds)*time.Second)
+	defer cancel()
 	request := &api.PodLogRequest{
 		ObjectMeta: metav1.ObjectMeta{Namespace: spec.Bar.Namespace, Name: strings.ToLower(rand.Text())},
 		Spec:       api.PodLogRequestSpec{Cluster: a.cluster, LogRequestSpec: spec},

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/barkeep-dev/barkeep/manifests"
+	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
 // The step of TestLifeCycle that is about the optional parts of an installation.
@@ -23,15 +25,11 @@ func (l *life) options() {
 	l.Expect(l.manage("install").stderr).NotTo(ContainSubstring("Removing what"), "a namespace that no install made")
 	l.Expect(reread(l.env, l, l.hub, theirs).DeletionTimestamp).To(BeNil())
 
-	// The dashboard does not start with a certificate that it cannot read.
-	broken := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "barkeep-system", Name: "barkeep-dashboard-tls"},
-		StringData: map[string]string{corev1.TLSCertKey: "not a certificate"},
-	}
-	l.create(l.hub, broken)
-	l.Eventually(func() string { return l.refused("install", "--dashboard", "--timeout=3s") }).
-		Should(MatchRegexp(`(?s)while waiting for the dashboard.*barkeep-system/barkeep-dashboard: .*CrashLoopBackOff`))
-	l.delete(l.hub, broken)
+	l.mustKubectl(l.hub, append([]string{"cordon"}, sandbox.Nodes...)...)
+	held, out := l.follow("install", "--dashboard")
+	l.Eventually(out, 2*patience).Should(gbytes.Say(`Waiting for the dashboard\n(?s:.*)barkeep-dashboard: pod \S+ Unschedulable`))
+	l.mustKubectl(l.hub, append([]string{"uncordon"}, sandbox.Nodes...)...)
+	l.Expect(held.Wait()).To(Succeed())
 
 	began, install := time.Now(), append([]string{"install"}, everyOption...)
 	l.manage(install...)
