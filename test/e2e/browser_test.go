@@ -77,3 +77,20 @@ func (b *browser) click(selector string) {
 	b.see(selector, Not(BeEmpty()))
 	b.do(chromedp.Click(chromedp.CSS(b.expand(selector))))
 }
+
+// evaluate runs a script in the page.
+func (b *browser) evaluate(script string) {
+	b.t.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void](script))
+}
+
+// holds waits until a condition is true in the page.
+func (b *browser) holds(condition string) {
+	b.t.Helper()
+	b.Eventually(func() (bool, error) { return chromedp.Run(b.tab, chromedp.Evaluate[bool](condition)) }).Should(BeTrue(), condition)
+}
+
+func (b *browser) resize(width, height int64) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(width, height))
+}

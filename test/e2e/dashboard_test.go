@@ -117,6 +117,8 @@ func TestTheDashboardReadsAnotherContainerAndThePreviousRun(t *testing.T) {
 	_, link := e.dashboard("--namespace", e.ns)
 	b := e.browse(chromium, link+"#/bars/"+e.ns+"/web?cluster=cluster1")
 	b.see("#log", ContainSubstring("app speaks"))
+	b.resize(390, 800)
+	b.holds(onScreen("#log .pod + span") + ` && document.querySelector('#log .pod + span').offsetWidth > 300`)
 
 	b.click("input[name=container]")
 	b.do(chromedp.KeyEvent("prox" + kb.Enter))
@@ -142,9 +144,13 @@ func TestTheDashboardTellsATenantWhatIsMissingAndShowsALostConnection(t *testing
 	// A shared link leads to its page through the sign-in.
 	b := e.browse(chromium, link+"#/bars/"+e.ns+"/bad?cluster=cluster1")
 	b.see(".verdict", ContainSubstring(api.ReasonImagePullBackOff))
+	b.click(".gaps summary")
 	b.see(".gaps", And(ContainSubstring("may not read BarWorks"), ContainSubstring("may not read ManagedCluster")))
 	b.see("#log", ContainSubstring("barkeep-log-reader"))
 	b.see("#revisions", ContainSubstring("may not read the Bar's history"))
+	b.click(".choose input")
+	b.do(chromedp.KeyEvent("cluster2" + kb.Enter))
+	b.see("#chosen", And(ContainSubstring("On cluster2"), ContainSubstring("Pod log")))
 	b.click("#trail a")
 	b.see(".map .name > span:not(.mark)", Equal(e.expand("$NS/bad\n$NS/good")))
 	b.see(green, Equal("Live\nCompliant"))
@@ -167,15 +173,39 @@ func TestTheDashboardShowsNoGreenWhileTheHubControllerIsDown(t *testing.T) {
 	_, link := e.dashboard("--namespace", e.ns)
 	b := e.browse(chromium, link)
 	b.see(".cell.Compliant", Equal("Healthy"))
+	_, link = e.dashboard("--namespace", e.ns, e.grantee("barkeep-view"))
+	tenant := e.browse(chromium, link)
+	tenant.see(green, Equal("Live\nCompliant"))
 
 	// The Lease is shortened to save time. It still lapses with no event to tell of it.
 	hub.StopBarkeep()
 	e.patch(hub, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: "barkeep-system", Name: api.LeaderLease}}, "spec: {leaseDurationSeconds: 1}")
-	b.see("#alerts", ContainSubstring("The hub controller is not running. No hub controller"))
-	b.see(green, BeEmpty())
+	for _, each := range []*browser{b, tenant} {
+		each.see("#alerts", ContainSubstring("The hub controller is not running. No hub controller"))
+		each.see(green, BeEmpty())
+	}
 	e.Expect(hub.StartBarkeep()).To(Succeed())
 	b.see(".cell.Compliant", Equal("Healthy"))
 	b.see("#alerts", Not(ContainSubstring("not running")))
+}
+
+func TestTheDashboardKeepsASilentClustersDriftAndResumesItsLog(t *testing.T) {
+	chromium, e := findChromium(t), alone(t)
+	e.runOn(picked, cluster1, cluster2)
+	e.mustKubectl(cluster1, "set", "env", "deployment/web", "DEBUG=1", "--namespace", e.ns)
+	_, link := e.dashboard("--namespace", e.ns)
+	b := e.browse(chromium, link+"#/bars/"+e.ns+"/web")
+	b.see("#drift", ContainSubstring("DEBUG"))
+	e.waitReady("web", 2)
+
+	cluster1.Partition()
+	b.see("#drift", MatchRegexp(`(?s)cluster1.*last known.*DEBUG`))
+	b.see(".title", And(MatchRegexp(`(?s)Unknown.*AgentSilent`), Not(ContainSubstring("Healthy"))))
+	b.click("#drift a")
+	b.see("#log", ContainSubstring("offline"))
+	e.Expect(cluster1.Heal()).To(Succeed())
+	b.see("#log", MatchRegexp(`(?s)offline.*simulated by the sandbox`))
+	b.see("#drift", And(ContainSubstring("DEBUG"), Not(ContainSubstring("last known"))))
 }
 
 func TestTheDashboardPrintsNoLinkIfItCannotServe(t *testing.T) {

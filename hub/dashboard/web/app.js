@@ -11,7 +11,7 @@ import {arrive, keepingFocus, leave} from './place.js';
 import {feedRevisions} from './revisions.js';
 import {fleetLink, here, parameter, route} from './route.js';
 import {account, keepAddress, restoreAddress, signInMethods, signInPage, signOut} from './signin.js';
-import {events, explain, noteHosted} from './stream.js';
+import {events, explain, noteLocal} from './stream.js';
 import {capital, icon, prose, setClock} from './widgets.js';
 
 // The server sends an event every two seconds.
@@ -70,7 +70,6 @@ function lose(error) {
 
 function askToSignIn(methods) {
   clearTimeout(timer);
-  noteHosted();
   dismiss();
   user = undefined;
   const first = !document.getElementById('sign-in');
@@ -81,7 +80,7 @@ function askToSignIn(methods) {
 function draw(view) {
   const {path, kind, names, query} = route();
   const lost = view.stale?.reason === 'ConnectionLost';
-  if (view.user) noteHosted();
+  if (!view.user) noteLocal();
   if (user && user !== view.user) main.replaceChildren(); // Someone else has signed in, in another tab.
   if (!view.bar) dismiss();
   user = view.user;

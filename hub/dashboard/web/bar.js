@@ -36,13 +36,12 @@ export function barPage(view, namespace, name) {
     h('div.tiles', replicaTile(bar), tiles(bar)),
     stageCard(view),
     checkCard(bar, logLink),
-    dependencyCard(bar),
     problems.length > 0 && card('Problems', null, problemList(problems, {named: false, limit: 4})),
-    replicaCards(view, logLink),
-    view.pins.total > 0 && pinCard(view),
+    h('div.split', replicaCards(view, logLink)),
+    h('div.split', dependencyCard(bar), view.pins.total > 0 && pinCard(view)),
     !view.chosen && objectCards(view, {}),
     secretCard(view),
-    h('div.split.even', revisionCard(view), seesRows(view) && driftCard(view)),
+    h('div.split', revisionCard(view), seesRows(view) && driftCard(view)),
     clusterCard(view));
 }
 
@@ -85,14 +84,14 @@ function tiles({counts, rollout}) {
   return [
     tile('Clusters ready', ratio(counts.ready, counts.total), countsMeter(counts), h('p.muted', `${number(counts.failed)} failed · ${number(counts.unknown)} unknown`, held)),
     tile('Sent this revision', ratio(counts.updated, counts.total), meter({Pending: counts.updated}, counts.total), h('p.muted', h('code', revision))),
-    tile('Rollout', words(state), h('p.muted', current && `stage ${current}`, wait),
+    tile('Rollout', h('span.word', words(state)), h('p.muted', current && `stage ${current}`, wait),
       resend && h('p.muted', `resend ${resend} of this revision`),
       restarting && h('p.muted', state === 'Halted' ? 'a restart is halted' : 'a restart is under way'),
       openFor && h('p.muted', 'windows and freezes are lifted for ', h('code', openFor)),
       newValues && h('p.muted', `new value of Secret ${few(newValues, 3).join(', ')}`),
       probation && h('p.muted', 'on probation: the revision can still be rolled back'),
       blockedRevision && h('p.muted', 'blocked ', h('code', blockedRevision))),
-    tile('Last good revision', lastGoodRevision ? h('code', lastGoodRevision) : 'None yet'),
+    tile('Last good revision', lastGoodRevision ? h('code', lastGoodRevision) : h('span.word', 'None yet')),
   ];
 }
 

@@ -16,7 +16,7 @@ export function overviewPage(view) {
   return h('div.stack',
     h('h1', headline(view)),
     h('div.tiles', stateTile('Bars compliant', view.bars), listed && [stateTile('Clusters compliant', clusters), agentTile(view)], rolloutTile(view.rollouts)),
-    h('div.split', problemCard(view), listed && clusterCard(view, clusterStates, clusters)),
+    h(listed ? 'div.split.paired' : 'div.split', problemCard(view), listed && clusterCard(view, clusterStates, clusters)),
     mapCard(view));
 }
 

@@ -21,7 +21,7 @@ export function signInPage({oidc}, signedIn) {
   const token = h('input', {type: 'password', name: 'token', required: true, autocomplete: 'off', disabled: !isSecureContext});
   const form = h('form', {id: 'sign-in'},
     h('label.field', 'Kubernetes token', token),
-    h('p.muted', 'Any that the hub accepts, as from ', h('code', 'kubectl create token'), '.'),
+    h('p.muted', 'As printed by ', h('code', 'kubectl create token'), ' on the hub.'),
     h(oidc ? 'button' : 'button.primary', {type: 'submit', disabled: !isSecureContext}, 'Sign in with a token'));
   const fail = message => form.append(h('p.failure', {role: 'alert'}, prose(message)));
   if (!isSecureContext) fail(insecure);

@@ -22,11 +22,11 @@ export async function* events(url, options) {
   }
 }
 
-let silence = 'No answer: check that `barkeep dashboard` is still running.';
+let silence = 'No answer: the dashboard may be restarting, or the network may be down.';
 
-// Nobody runs the hosted dashboard by hand.
-export function noteHosted() {
-  silence = 'No answer: the dashboard may be restarting, or the network may be down.';
+// Says that the dashboard is one that the person has started themselves.
+export function noteLocal() {
+  silence = 'No answer: check that `barkeep dashboard` is still running.';
 }
 
 export const explain = error => (error instanceof Refusal ? error.message : silence);
