@@ -45,21 +45,18 @@ type problem struct {
 
 	// quoted is true once the message names the cluster that it is from.
 	quoted bool
-	// stalled is true if it keeps its Bar from going on.
-	stalled bool
 }
 
 // urgency is lowest for what has failed. What is not known may have, and so comes before what only waits.
 func (p *problem) urgency() int {
-	switch {
-	case p.Compliance == api.NonCompliant:
+	switch p.Compliance {
+	case api.NonCompliant:
 		return 0
-	case p.stalled:
+	case api.Unknown:
 		return 1
-	case p.Compliance == api.Unknown:
+	default:
 		return 2
 	}
-	return 3
 }
 
 func overviewOf(s *fleet.Snapshot, r *http.Request) any {
@@ -102,7 +99,6 @@ func fleetProblems(s *fleet.Snapshot) []problem {
 		}
 		if b.Stalled || slices.Contains(standstills, b.Reason) {
 			add(b.Reason, b.Message, b.Compliance)
-			all[len(all)-1].stalled = b.Stalled
 		}
 		for _, notice := range b.Notices {
 			add(notice.Reason, notice.Message, api.Pending)

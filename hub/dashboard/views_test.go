@@ -89,12 +89,11 @@ func TestFailuresComeFirstAndSilenceBeforeAnApproval(t *testing.T) {
 	s := build(troubled())
 	waiting := s.Bar("shop", "api")
 	waiting.Compliance, waiting.Reason = api.Pending, api.ReasonAwaitingApproval
-	s.Bars = append(s.Bars, fleet.Bar{Namespace: "shop", Name: "x", Compliance: api.Pending, Reason: api.ReasonRolledBack, Stalled: true})
 	var got []string
 	for _, p := range fleetProblems(s) {
 		got = append(got, p.Reason)
 	}
-	NewWithT(t).Expect(got).To(Equal([]string{api.ReasonCrashLoopBackOff, api.ReasonRolledBack, api.ReasonAgentSilent, api.ReasonAwaitingApproval}))
+	NewWithT(t).Expect(got).To(Equal([]string{api.ReasonCrashLoopBackOff, api.ReasonAgentSilent, api.ReasonAwaitingApproval}))
 }
 
 func TestASilentClusterGivesOneVerdictAndKeepsItsLastDrift(t *testing.T) {

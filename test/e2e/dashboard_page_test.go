@@ -47,7 +47,7 @@ func (e *env) showing(first *model.Snapshot) (*dashboard.Server, string) {
 	reader, err := model.Connect(e.ctx, config)
 	e.Expect(err).NotTo(HaveOccurred())
 	links := make(chan string, 2)
-	server := &dashboard.Server{Client: reader, Announce: func(link string) { links <- link }}
+	server := &dashboard.Server{Client: reader.WithWatch, Announce: func(link string) { links <- link }}
 	server.Show(first)
 	listener, err := dashboard.Listen("127.0.0.1:0")
 	e.Expect(err).NotTo(HaveOccurred())

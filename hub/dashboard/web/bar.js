@@ -136,7 +136,7 @@ function clusterCard(view) {
   const filtered = ['clusters', 'labels', 'state', 'reason'].some(parameter);
   const none = seesRows(view) ? 'No cluster to list.' : 'Only clusters with a problem are named to you, and there is none.';
   const unplaced = (bar.unplaced ?? []).map(problem => ` ${problem.reason} holds for ${number(problem.count)} more.`);
-  return card(['Clusters', rows.total > 0 && h('span.badge', number(rows.total))], filters(view, mistake),
+  return card(['Clusters', rows.total > 0 && h('span.badge', number(rows.total))], (rows.total > 0 || filtered) && filters(view, mistake),
     rows.total ? rowTable(rows.items, 'Cluster', row => h('a', {href: clusterLink(row.cluster)}, row.cluster), logLink) : empty(filtered ? noMatch('cluster') : none),
     (rows.pages > 1 || bar.unlisted > 0 || !seesRows(view) || unplaced.length > 0) && h('footer',
       h('span.grow', bar.unlisted > 0 && `Counted but not named: ${count(bar.unlisted, 'cluster')} of ${number(bar.counts.total)}.`, unplaced),

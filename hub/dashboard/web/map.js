@@ -10,7 +10,7 @@ const rolloutTags = {Progressing: 'rolling out'};
 
 export function mapCard(view) {
   const {columns, rows, clusters, mistake} = view.map;
-  const absent = seesRows(view) ? 'Not placed' : 'No problem reported';
+  const absent = seesRows(view) ? 'Not placed' : 'Not visible to you';
   const folded = columns.total < clusters;
   const nothing = Object.keys(view.bars).length ? noMatch('Bar') : 'Apply a Bar on the hub, and it appears here.';
   return card('Compliance map', filters(view, mistake, search('bars', 'Bar or namespace')),
@@ -18,7 +18,7 @@ export function mapCard(view) {
     h('footer',
       h('ul.legend', states.map(state => h('li', mark(state), state)), h('li', h('span.absent'), absent)),
       h('span.grow'),
-      h('span', count(clusters, 'cluster'), !seesRows(view) && ' with a problem', folded && ', those alike in one column'),
+      h('span', count(clusters, 'cluster'), !seesRows(view) && ' named to you', folded && ', those alike in one column'),
       pager(rows, 'barPage', 'Bars'), pager(columns, 'page', 'columns')));
 }
 
