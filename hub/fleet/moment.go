@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
@@ -36,15 +35,18 @@ type Reader interface {
 // Moment is the fleet as one watch has it at one time. Many readers can share it: each gets the
 // Snapshot that a watch with their own rights would give. It is safe for concurrent use.
 type Moment struct {
-	whole Input
+	// base is what the Inputs of all readers draw on. It has no Works: an Input holds copies, which are large.
+	base Input
+	// gaps are those of a scope that had to be narrowed.
+	gaps []Gap
 	// sources each have the right that it takes to list them, and what was read of them.
 	sources  []source
 	rights   []Right
 	readings []reading
 	// barRights are what a reader who may not list Bars in all namespaces is asked about.
 	barRights []Right
-	// rendering is held during a Build that renders. The Moments of one watch share it, as they do their renderers.
-	rendering *sync.Mutex
+	// building is held during some Builds. The Moments of one watch share it, as they do their renderers.
+	building *sync.Mutex
 	// snapshots has a sharedSnapshot for each reach.key.
 	snapshots *sync.Map
 }
@@ -66,6 +68,18 @@ type reach struct {
 func (r reach) key() string { return fmt.Sprint(r.sources, r.namespaces) }
 
 func (r reach) allBars() bool { return r.sources[0] }
+
+// newMoment returns a Moment that has yet to be given its Bases, and to be published.
+func newMoment(sources []source, rights []Right, readings []reading, gaps []Gap) Moment {
+	withoutWorks := slices.Clone(readings)
+	for i := range sources {
+		if sources[i].part == PartRows {
+			withoutWorks[i].objects = nil
+		}
+	}
+	base := newInput(withoutWorks, gaps)
+	return Moment{base: *base, gaps: gaps, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(base.Bars)}
+}
 
 // For returns a reader's Snapshot. Readers with the same rights get the same one. It is that of an
 // earlier Moment if only what belongs to other tenants has changed since.
@@ -117,22 +131,33 @@ func (m *Moment) reachOf(ctx context.Context, reader Reader) (r reach, err error
 	return r, err
 }
 
-func (m *Moment) build(r reach) *Snapshot {
-	in := m.narrow(r)
-	renders := func(bar api.Bar) bool { return in.Bases[client.ObjectKeyFromObject(&bar)].renderers != nil }
-	if slices.ContainsFunc(in.Bars, renders) {
-		m.rendering.Lock()
-		defer m.rendering.Unlock()
-	}
-	return Build(in)
+// all returns the Snapshot of everything that the watch has read.
+func (m *Moment) all() *Snapshot {
+	return m.build(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
 }
 
-// narrow returns the Input of what is within a reach. Where that has all of a long list, it shares the whole's.
-func (m *Moment) narrow(r reach) *Input {
-	if !slices.Contains(r.sources, false) {
-		return &m.whole
+// build makes a Snapshot. Those of all Bars take turns, since each needs a copy of every BarWork meanwhile.
+func (m *Moment) build(r reach) *Snapshot {
+	if r.allBars() || m.renders(r.namespaces) {
+		m.building.Lock()
+		defer m.building.Unlock()
 	}
-	var gaps []Gap
+	return Build(m.narrow(r))
+}
+
+// renders reports whether a Bar in some namespaces has renderers, which are not safe for concurrent use.
+func (m *Moment) renders(namespaces []string) bool {
+	for bar, basis := range m.base.Bases {
+		if basis.renderers != nil && slices.Contains(namespaces, bar.Namespace) {
+			return true
+		}
+	}
+	return false
+}
+
+// narrow returns the Input of what is within a reach.
+func (m *Moment) narrow(r reach) *Input {
+	gaps := m.gaps
 	if !r.allBars() {
 		gaps = []Gap{onlyIn(r.namespaces)}
 	}
@@ -142,55 +167,37 @@ func (m *Moment) narrow(r reach) *Input {
 		case !r.sources[i] && s.part != "":
 			readings[i].gap = s.forbiddenGap()
 		case s.part == PartClusters, s.part == PartHeartbeats:
-			readings[i].gap = m.readings[i].gap
-		case !r.allBars():
-			readings[i] = m.readings[i].within(r.namespaces)
-		case s.part == PartRows:
-			readings[i] = m.readings[i].only(isIngressWork) // They decide whether unread Ingresses are a gap.
-		default:
+			readings[i].gap = m.readings[i].gap // The objects are the base's.
+		case r.allBars():
 			readings[i] = m.readings[i]
+		default:
+			readings[i] = m.readings[i].within(r.namespaces)
 		}
 	}
 	in := newInput(readings, gaps)
-	in.Now, in.Lost = m.whole.Now, m.whole.Lost
+	in.Now, in.Lost = m.base.Now, m.base.Lost
 	if !in.lacks(PartClusters) {
-		in.Clusters = m.whole.Clusters
+		in.Clusters = m.base.Clusters
 	}
 	if !in.lacks(PartHeartbeats) {
-		in.Heartbeats = m.whole.Heartbeats
-	}
-	if !in.lacks(PartRows) && r.allBars() {
-		in.Works = m.whole.Works
+		in.Heartbeats = m.base.Heartbeats
 	}
 	if !in.lacks(PartRows) && !in.lacks(PartClusters) {
-		in.Bases = m.whole.Bases
+		in.Bases = m.base.Bases
 	}
 	return in
 }
 
-func isIngressWork(obj runtime.Object) bool {
-	w, ok := obj.(*api.BarWork)
-	return ok && w.Spec.Source.Kind == api.SourceIngress
-}
-
-// only returns a reading with just the objects that pass a test.
-func (r reading) only(passes func(runtime.Object) bool) reading {
+// within returns a reading without what belongs to the tenants of other namespaces, which are sorted.
+func (r reading) within(namespaces []string) reading {
 	kept := reading{gap: r.gap}
 	for _, obj := range r.objects {
-		if passes(obj) {
+		tenant, owned := tenantOf(obj)
+		if _, found := slices.BinarySearch(namespaces, tenant); found || !owned {
 			kept.objects = append(kept.objects, obj)
 		}
 	}
 	return kept
-}
-
-// within returns a reading without what belongs to the tenants of other namespaces, which are sorted.
-func (r reading) within(namespaces []string) reading {
-	return r.only(func(obj runtime.Object) bool {
-		tenant, owned := tenantOf(obj)
-		_, found := slices.BinarySearch(namespaces, tenant)
-		return found || !owned
-	})
 }
 
 // tenantOf returns the namespace of the Bars that an object is about. What is about clusters has none.

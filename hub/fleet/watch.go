@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 )
 
 const (
@@ -31,7 +33,7 @@ const (
 // It returns an error only if there could be no first Snapshot. After that a lost connection shows
 // as Stale, with ReasonConnectionLost, until everything has been read afresh.
 func (c *Client) Watch(ctx context.Context, scope Scope, show func(*Snapshot)) error {
-	return c.watch(ctx, scope, func(m *Moment) { show(Build(&m.whole)) })
+	return c.watch(ctx, scope, func(m *Moment) { show(m.all()) })
 }
 
 // Share is Watch of the whole fleet for many readers.
@@ -41,9 +43,9 @@ func (c *Client) Share(ctx context.Context, show func(*Moment)) error {
 
 func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) error {
 	var last *Moment
-	var rendering sync.Mutex
+	var building sync.Mutex
 	publish := func(m Moment, since change) {
-		m.whole.Now, m.rendering, m.snapshots = c.Now(), &rendering, last.snapshotsDespite(since)
+		m.base.Now, m.building, m.snapshots = c.Now(), &building, last.snapshotsDespite(since)
 		last = &m
 		show(last)
 	}
@@ -56,7 +58,7 @@ func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) err
 			return err
 		}
 		lost := *last
-		lost.whole.Lost = err
+		lost.base.Lost = err
 		publish(lost, change{common: true})
 		select {
 		case <-ctx.Done():
@@ -107,12 +109,12 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment, c
 		for i, f := range feeds {
 			readings[i] = f.read()
 		}
-		in := newInput(readings, gaps)
-		if err := in.addBases(ctx, c.kube, bases); err != nil {
+		m := newMoment(sources, rights, readings, gaps)
+		if err := m.base.addBases(ctx, c.kube, bases); err != nil {
 			fail(err)
 			return
 		}
-		publish(Moment{whole: *in, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(in.Bars)}, since)
+		publish(m, since)
 	})
 	return context.Cause(ctx)
 }
@@ -168,6 +170,9 @@ func startFeed(ctx context.Context, kube client.WithWatch, s *source, changed *c
 		Transform: func(obj any) (any, error) {
 			if object, ok := obj.(runtime.Object); ok {
 				trim(object)
+			}
+			if w, ok := obj.(*api.BarWork); ok {
+				w.Labels = nil // They repeat its source, and a map is large.
 			}
 			return obj, nil
 		},
