@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/dashboard"
@@ -44,10 +45,10 @@ func (e *env) showing(first *model.Snapshot) (*dashboard.Server, string) {
 	e.t.Helper()
 	config, err := e.hub.ConfigFor("nobody")
 	e.Expect(err).NotTo(HaveOccurred())
-	reader, err := model.Connect(e.ctx, config)
+	reader, err := client.NewWithWatch(config, client.Options{Scheme: e.hub.Client.Scheme()})
 	e.Expect(err).NotTo(HaveOccurred())
 	links := make(chan string, 2)
-	server := &dashboard.Server{Client: reader.WithWatch, Announce: func(link string) { links <- link }}
+	server := &dashboard.Server{Client: reader, Announce: func(link string) { links <- link }}
 	server.Show(first)
 	listener, err := dashboard.Listen("127.0.0.1:0")
 	e.Expect(err).NotTo(HaveOccurred())
