@@ -25,7 +25,7 @@ import (
 const (
 	policyNamespace = "barkeep-policies"
 	hubUser         = "system:serviceaccount:barkeep-system:barkeep-hub"
-	// oddImage crashes, and its name would break each program that took it for a template or for YAML.
+	// oddImage is refused with its name, which would break each program that took it for a template or for YAML.
 	oddImage = `example.com/broken:'"{{hub fail "a" hub}}{{ fail "b" }}\`
 )
 
@@ -72,8 +72,8 @@ func (g *governed) logged(message string) (n int) {
 }
 
 func (g *governed) startFramework() {
-	g.applyBar("web", web)
-	g.applyBar("api", web)
+	g.applyBar("web", "image: nginx:1.27\nclusterSelector: {}")
+	g.applyBar("api", "image: nginx:1.27\nclusterSelector: {}")
 	g.waitReady("web", 2)
 	g.Eventually(func() int { return g.logged("Waiting for OCM's policy framework") }).Should(BeNumerically(">", 0))
 	g.Expect(g.fleet.StartPolicyFramework(g.ctx, g.bin, g.one)).To(Succeed())
@@ -83,16 +83,23 @@ func (g *governed) startFramework() {
 }
 
 func (g *governed) breakBars() {
-	for bar, c := range map[string]*sandbox.Cluster{"web": g.one, "api": g.two} {
-		g.editBar(bar, fmt.Sprintf("overrides: [{clusters: [%s], image: %q}]", c.Name, oddImage))
+	g.Expect(g.breakWith(oddImage, api.ReasonOverrideFailed)).To(ContainSubstring("{{hub fail"))
+	g.breakWith("example.com/broken:1", api.ReasonCrashLoopBackOff)
+}
+
+// breakWith gives web an image on one cluster and api on the other, and returns one of the causes.
+func (g *governed) breakWith(image, reason string) (cause string) {
+	broken := map[string]*sandbox.Cluster{"web": g.one, "api": g.two}
+	for bar, c := range broken {
+		g.editBar(bar, fmt.Sprintf("overrides: [{clusters: [%s], image: %q}]", c.Name, image))
 	}
-	cause := g.waitProblem("web", api.ReasonCrashLoopBackOff, g.one.Name)
-	g.Expect(cause).To(ContainSubstring("{{hub fail"))
-	g.waitPolicy("web", api.NonCompliant, api.ReasonCrashLoopBackOff+": "+cause, g.one)
+	for bar, c := range broken {
+		cause = g.waitProblem(bar, reason, c.Name)
+		g.waitPolicy(bar, api.NonCompliant, "NonCompliant; "+reason+": "+cause, c)
+	}
 	g.waitPolicy("web", api.Compliant, api.ReasonHealthy, g.two)
-	cause = g.waitProblem("api", api.ReasonCrashLoopBackOff, g.two.Name)
-	g.waitPolicy("api", api.NonCompliant, api.ReasonCrashLoopBackOff+": "+cause, g.two)
 	g.waitPolicy("api", api.Compliant, api.ReasonHealthy, g.one)
+	return cause
 }
 
 func (g *governed) restoreParts() {
