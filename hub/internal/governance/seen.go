@@ -19,7 +19,7 @@ import (
 type seen struct {
 	metav1.ObjectMeta
 	bar types.NamespacedName
-	// digest is that of the body. A replicated Policy has none.
+	// digest is that of the body. A replicated Policy and a Placement have none.
 	digest [sha256.Size]byte
 	// data is a ConfigMap's, clusters a PlacementDecision's, and shown a replicated Policy's.
 	data     map[string]string
@@ -38,7 +38,10 @@ func see(k kind, obj *unstructured.Unstructured) *seen {
 		return s
 	}
 	s.Labels, s.Annotations, s.OwnerReferences = obj.GetLabels(), obj.GetAnnotations(), obj.GetOwnerReferences()
-	s.digest = digestOf(obj)
+	// A Placement's spec has defaults that differ between releases of OCM, and means nothing while it is not scheduled.
+	if k != placements {
+		s.digest = digestOf(obj)
+	}
 	switch k {
 	case configMaps:
 		s.data, _, _ = unstructured.NestedStringMap(obj.Object, "data") // The API server admits only strings.
