@@ -19,13 +19,21 @@ import (
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
-// patience is how long an agent has to answer, beyond the wait that it was allowed.
-const patience = 10 * time.Second
+const (
+	// patience is how long an agent has to answer, beyond the wait that it was allowed.
+	patience = 10 * time.Second
+	// relayPatience is the same for a tenant, whose request may wait for its turn, and whose answer is stored twice.
+	relayPatience = 2 * patience
+)
 
 // polling is how a tenant, who may not watch, looks for the answer.
 var polling = wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: 500 * time.Millisecond}
 
-var errSilent = errors.New("the agent does not answer, and may be offline")
+var (
+	errSilent = errors.New("the agent does not answer, and may be offline")
+	// A tenant cannot tell which of the two is silent.
+	errNotRelayed = errors.New("there is no answer: the agent may be offline, or the hub controller may be down")
+)
 
 // asker asks one cluster for pages, by whichever kind of request the user may make.
 type asker struct {
@@ -42,8 +50,6 @@ func (d denied) Unwrap() error { return d.error }
 
 // ask makes one request and waits for its answer.
 func (a *asker) ask(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(spec.WaitSeconds)*time.Second)
-	defer cancel()
 	if !a.tenant {
 		answer, err := a.askAgent(ctx, spec)
 		a.tenant = apierrors.IsForbidden(err) && spec.Bar != nil
@@ -56,6 +62,8 @@ func (a *asker) ask(ctx context.Context, spec api.LogRequestSpec) (*api.LogReque
 
 // askAgent makes a LogRequest in the cluster's namespace.
 func (a *asker) askAgent(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(spec.WaitSeconds)*time.Second)
+	defer cancel()
 	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: a.cluster, GenerateName: "logs-"}, Spec: spec}
 	if err := a.client.Create(ctx, request); apierrors.IsForbidden(err) {
 		return nil, denied{fmt.Errorf("%w: ask for %s", err, a.readerRole())}
@@ -83,6 +91,8 @@ func (a *asker) askAgent(ctx context.Context, spec api.LogRequestSpec) (*api.Log
 
 // askHub makes a PodLogRequest in the Bar's namespace. Its random name is all that keeps others from reading it.
 func (a *asker) askHub(ctx context.Context, spec api.LogRequestSpec) (*api.LogRequestStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, relayPatience+time.Duration(spec.WaitSeconds)*time.Second)
+	defer cancel()
 	request := &api.PodLogRequest{
 		ObjectMeta: metav1.ObjectMeta{Namespace: spec.Bar.Namespace, Name: strings.ToLower(rand.Text())},
 		Spec:       api.PodLogRequestSpec{Cluster: a.cluster, LogRequestSpec: spec},
@@ -97,8 +107,8 @@ func (a *asker) askHub(ctx context.Context, spec api.LogRequestSpec) (*api.LogRe
 		return request.Status.Answered, err
 	})
 	switch {
-	case ctx.Err() != nil:
-		return nil, errSilent
+	case err != nil && ctx.Err() != nil:
+		return nil, errNotRelayed
 	case err != nil:
 		return nil, fmt.Errorf("the hub does not answer: %w", err)
 	case request.Status.Transient:
@@ -112,8 +122,10 @@ func (a *asker) explain(err error) error {
 	switch why, byPolicy := protection.DenialBy(api.TenantLogsPolicy, err); {
 	case byPolicy:
 		return denied{fmt.Errorf("%s, or for %s", why, a.readerRole())}
-	case apierrors.IsForbidden(err), meta.IsNoMatchError(err):
-		return denied{fmt.Errorf("you may not read logs, and tenant logs are not on: ask for `barkeep install --tenant-logs`, or for %s", a.readerRole())}
+	// Only its text tells RBAC's refusal from that of a ResourceQuota, or of a namespace that is being deleted.
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"), meta.IsNoMatchError(err):
+		return denied{errors.New("you may not read logs, and tenant logs are not on: " +
+			"ask for `barkeep install --tenant-logs`, or for " + a.readerRole())}
 	}
 	return fmt.Errorf("the hub does not take the request: %w", err)
 }
