@@ -131,9 +131,9 @@ func (m *Moment) reachOf(ctx context.Context, reader Reader) (r reach, err error
 	return r, err
 }
 
-// all returns the Snapshot of everything that the watch has read.
-func (m *Moment) all() *Snapshot {
-	return m.build(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
+// whole returns the Input of everything that the watch has read.
+func (m *Moment) whole() *Input {
+	return m.narrow(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
 }
 
 // build makes a Snapshot. Those of all Bars take turns, since each needs a copy of every BarWork meanwhile.

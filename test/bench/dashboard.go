@@ -197,7 +197,7 @@ func (f *dashboardFleet) sample(ctx context.Context, state string) ([]report.Row
 		withSlowest(state+": the first page of a new session", t.first, maxToData),
 		withSlowest(state+": a cluster's report to the last page that shows its BarWork", t.fromReport, maxToChange),
 		withSlowest(state+": the Bar's new status to the last page that shows only that", t.fromStatus, maxToChange),
-		[]report.Row{{Title: state + ": the report to the last page of all, by way of the hub controller", Unit: report.Seconds, Barkeep: t.whole}},
+		[]report.Row{{Title: state + ": the report to the last page of all, through the hub controller", Unit: report.Seconds, Barkeep: t.whole}},
 	), nil
 }
 
