@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"sync"
+	"weak"
 
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 )
@@ -17,7 +18,8 @@ type openPages struct {
 
 // pageKey is all that a page is made from. Only viewers who may see the same have the same Snapshot.
 type pageKey struct {
-	snapshot *fleet.Snapshot
+	// snapshot is weak, so that a stream that lags keeps only its page in memory.
+	snapshot weak.Pointer[fleet.Snapshot]
 	address  string
 }
 
@@ -28,9 +30,14 @@ type openPage struct {
 	holders int
 }
 
+// isOf reports whether a page, which may be nil, is made from a Snapshot.
+func (p *openPage) isOf(snapshot *fleet.Snapshot) bool {
+	return p != nil && p.snapshot.Value() == snapshot
+}
+
 // hold returns the page that a request is for, and keeps it for others until it is released.
 func (o *openPages) hold(snapshot *fleet.Snapshot, r *http.Request) *openPage {
-	key := pageKey{snapshot, r.URL.RequestURI()}
+	key := pageKey{weak.Make(snapshot), r.URL.RequestURI()}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.pages == nil {

@@ -50,7 +50,7 @@ func live(content view) handler {
 	return func(v viewer, w http.ResponseWriter, r *http.Request) {
 		var shown *openPage
 		defer func() { pages.release(shown) }()
-		var sentAt time.Time
+		var shownAt, sentAt time.Time
 		sent, tick := fields{}, time.Tick(refresh)
 		for {
 			snapshot, around, err := v.look(r)
@@ -58,13 +58,13 @@ func live(content view) handler {
 				http.Error(w, err.Error(), http.StatusBadGateway)
 			}
 			changed := fields{}
-			if err == nil && (shown == nil || snapshot != shown.snapshot) {
+			if err == nil && !shown.isOf(snapshot) {
 				pages.release(shown)
-				shown = pages.hold(snapshot, r)
+				shown, shownAt = pages.hold(snapshot, r), snapshot.Time
 				changed, err = sent.turnTo(shown, around)
 			}
 			if err == nil && (len(changed) > 0 || time.Since(sentAt) >= beat) {
-				err = changed.send(w, snapshot.Time)
+				err = changed.send(w, shownAt)
 				sentAt = time.Now()
 			}
 			if err != nil {

@@ -45,10 +45,23 @@ type Moment struct {
 	readings []reading
 	// barRights are what a reader who may not list Bars in all namespaces is asked about.
 	barRights []Right
-	// building is held during some Builds. The Moments of one watch share it, as they do their renderers.
-	building *sync.Mutex
+	builds    *builds
 	// snapshots has a sharedSnapshot for each reach.key.
 	snapshots *sync.Map
+}
+
+// builds orders the Builds of one watch's Moments, which share their renderers.
+type builds struct {
+	// underWay is read-locked by each Build, and turn is held by those that must not overlap.
+	underWay sync.RWMutex
+	turn     sync.Mutex
+}
+
+// await returns when the Builds that have begun are done. A server that is short of CPU so has
+// fewer Moments, and not the Snapshots of many in memory.
+func (b *builds) await() {
+	b.underWay.Lock()
+	defer b.underWay.Unlock()
 }
 
 // sharedSnapshot is the Snapshot of all readers with one reach. The first to get it builds it.
@@ -138,9 +151,11 @@ func (m *Moment) whole() *Input {
 
 // build makes a Snapshot. Those of all Bars take turns, since each needs a copy of every BarWork meanwhile.
 func (m *Moment) build(r reach) *Snapshot {
+	m.builds.underWay.RLock()
+	defer m.builds.underWay.RUnlock()
 	if r.allBars() || m.renders(r.namespaces) {
-		m.building.Lock()
-		defer m.building.Unlock()
+		m.builds.turn.Lock()
+		defer m.builds.turn.Unlock()
 	}
 	return Build(m.narrow(r))
 }

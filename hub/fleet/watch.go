@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,14 +42,14 @@ func (c *Client) Share(ctx context.Context, show func(*Moment)) error {
 
 func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) error {
 	var last *Moment
-	var building sync.Mutex
+	var building builds
 	publish := func(m Moment, since change) {
-		m.base.Now, m.building, m.snapshots = c.Now(), &building, last.snapshotsDespite(since)
+		m.base.Now, m.builds, m.snapshots = c.Now(), &building, last.snapshotsDespite(since)
 		last = &m
 		show(last)
 	}
 	for {
-		err := c.follow(ctx, scope, publish)
+		err := c.follow(ctx, scope, &building, publish)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -69,7 +68,7 @@ func (c *Client) watch(ctx context.Context, scope Scope, show func(*Moment)) err
 }
 
 // follow publishes for as long as one connection lasts, and returns what ended it.
-func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment, change)) error {
+func (c *Client) follow(ctx context.Context, scope Scope, building *builds, publish func(Moment, change)) error {
 	if err := c.probe(ctx); err != nil {
 		return err
 	}
@@ -100,6 +99,7 @@ func (c *Client) follow(ctx context.Context, scope Scope, publish func(Moment, c
 		if slices.ContainsFunc(feeds, (*feed).loading) {
 			return
 		}
+		building.await()
 		// Taken before the feeds are read, so that what comes in between counts again next time.
 		since := changed.take()
 		if since.empty() {
