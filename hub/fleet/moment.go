@@ -45,10 +45,23 @@ type Moment struct {
 	readings []reading
 	// barRights are what a reader who may not list Bars in all namespaces is asked about.
 	barRights []Right
-	// building is held during some Builds. The Moments of one watch share it, as they do their renderers.
-	building *sync.Mutex
+	builds    *builds
 	// snapshots has a sharedSnapshot for each reach.key.
 	snapshots *sync.Map
+}
+
+// builds orders the Builds of one watch's Moments, which share their renderers.
+type builds struct {
+	// underWay is read-locked by each Build, and turn is held by those that must not overlap.
+	underWay sync.RWMutex
+	turn     sync.Mutex
+}
+
+// await returns when the Builds that have begun are done. A server that is short of CPU so has
+// fewer Moments, and not the Snapshots of many in memory.
+func (b *builds) await() {
+	b.underWay.Lock()
+	defer b.underWay.Unlock()
 }
 
 // sharedSnapshot is the Snapshot of all readers with one reach. The first to get it builds it.
@@ -131,16 +144,18 @@ func (m *Moment) reachOf(ctx context.Context, reader Reader) (r reach, err error
 	return r, err
 }
 
-// all returns the Snapshot of everything that the watch has read.
-func (m *Moment) all() *Snapshot {
-	return m.build(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
+// whole returns the Input of everything that the watch has read.
+func (m *Moment) whole() *Input {
+	return m.narrow(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
 }
 
 // build makes a Snapshot. Those of all Bars take turns, since each needs a copy of every BarWork meanwhile.
 func (m *Moment) build(r reach) *Snapshot {
+	m.builds.underWay.RLock()
+	defer m.builds.underWay.RUnlock()
 	if r.allBars() || m.renders(r.namespaces) {
-		m.building.Lock()
-		defer m.building.Unlock()
+		m.builds.turn.Lock()
+		defer m.builds.turn.Unlock()
 	}
 	return Build(m.narrow(r))
 }
