@@ -9,10 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/input"
 )
 
 // completionTimeout bounds each request that a Tab waits for.
@@ -32,14 +34,20 @@ func addCompletionCommand(root *cobra.Command) {
 // addCompletions completes the connection flags of a command, and the Bars or clusters in its usage line.
 func (f kubeFlags) addCompletions(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		unused := func(names []string, directive cobra.ShellCompDirective) ([]string, cobra.ShellCompDirective) {
+			given := func(name string) bool { return slices.Contains(args, name) || slices.Contains(args, "bar/"+name) }
+			return slices.DeleteFunc(names, given), directive
+		}
 		switch {
+		case strings.Contains(cmd.Use, "BAR") && cmd.Flags().Changed("selector"):
+		case strings.Contains(cmd.Use, "BAR..."):
+			return unused(f.names(api.GroupVersion.WithKind("BarList"))(cmd, nil, prefix))
 		case strings.Contains(cmd.Use, "BAR") && len(args) == 0:
 			return f.names(api.GroupVersion.WithKind("BarList"))(cmd, nil, prefix)
 		case strings.HasSuffix(cmd.Use, " CLUSTER") && len(args) == 0:
 			return f.clusterNames()(cmd, nil, prefix)
 		case strings.Contains(cmd.Use, "CLUSTER..."):
-			names, directive := f.clusterNames()(cmd, nil, prefix)
-			return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(args, name) }), directive
+			return unused(f.clusterNames()(cmd, nil, prefix))
 		}
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -64,6 +72,25 @@ func (f kubeFlags) names(listKind schema.GroupVersionKind) cobra.CompletionFunc 
 			for _, item := range list.Items {
 				if strings.HasPrefix(item.Name, prefix) {
 					names = append(names, item.Name)
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// barsInFiles offers the names of the Bars in some files, but for those that have been given.
+func barsInFiles(paths *[]string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
+		if cmd.Flags().Changed("selector") {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		// Cobra parses the flags twice for a completion, which repeats each path.
+		for _, path := range sets.List(sets.New(*paths...).Delete("-")) {
+			objects, _ := input.Read([]string{path}, nil) // One that cannot be read has no Bars.
+			for _, obj := range objects {
+				if name := obj.GetName(); obj.GetKind() == "Bar" && strings.HasPrefix(name, prefix) && !slices.Contains(args, name) {
+					names = append(names, name)
 				}
 			}
 		}

@@ -7,24 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/hub/input"
 )
-
-// readsManifests sets up a command that takes its input from -f, and reports findings.
-func readsManifests(cmd *cobra.Command, run func(objects []input.Object) (finding bool, err error)) {
-	var paths []string
-	addFileFlag(cmd, &paths)
-	reportsFindings(cmd, func(args []string) (bool, error) {
-		if len(paths) == 0 || len(args) > 0 {
-			return false, errNoFiles(cmd)
-		}
-		objects, err := input.Read(paths, cmd.InOrStdin())
-		if err != nil {
-			return false, err
-		}
-		return run(objects)
-	})
-}
 
 func addFileFlag(cmd *cobra.Command, paths *[]string) {
 	cmd.Flags().StringArrayVarP(paths, "filename", "f", nil,
@@ -36,16 +21,21 @@ func errNoFiles(cmd *cobra.Command) error {
 }
 
 // reportsFindings sets up a command whose status 1 is a finding, as it is for `kubectl diff`.
-// So every error ends it with status 2.
+// So every error ends it with status 2, unless it has a status of its own.
 func reportsFindings(cmd *cobra.Command, run func(args []string) (finding bool, err error)) {
-	failed := func(err error) error { return exitError{status: 2, err: err} }
+	failed := func(err error) error { return diffExit(fleet.ResultFailed, err) }
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return failed(cmd.Parent().FlagErrorFunc()(cmd, err)) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return untilInterrupted(cmd.Context(), failed(errors.New("interrupted")), func() error {
-			if finding, err := run(args); err != nil {
+			finding, err := run(args)
+			_, hasStatus := errors.AsType[exitError](err)
+			switch {
+			case hasStatus:
+				return err
+			case err != nil:
 				return failed(err)
-			} else if finding {
-				return exitError{status: 1}
+			case finding:
+				return exitError{status: different}
 			}
 			return nil
 		})

@@ -1,125 +1,139 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"time"
+	"io"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/console"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/hub/request"
-	"github.com/barkeep-dev/barkeep/internal/text"
 )
-
-// unfinished is the exit status for a rollout that has neither succeeded nor failed.
-const unfinished = 2
 
 type rolloutStatusOptions struct {
 	*viewFlags
-	watch   bool
-	timeout time.Duration
+	choiceFlags
+	patience
 }
 
 func newRolloutStatusCommand(f *viewFlags) *cobra.Command {
 	o := rolloutStatusOptions{viewFlags: f}
 	cmd := &cobra.Command{
-		Use:   "status BAR",
-		Short: "Wait for a Bar's rollout, and show its progress",
+		Use:   "status (BAR... | -l SELECTOR)",
+		Short: "Wait for Bars' rollouts, and show their progress",
 		Long: `Wait until every reachable cluster is healthy on the Bar's spec, but for those that a pin holds back.
-A terminal shows progress by stage; a pipe gets a line for each change.
+A terminal shows progress by stage, or by Bar if there are several; a pipe gets a line for each change.
 
-The exit status is 0 if it is rolled out, 1 if it has failed or been undone or on an error, and 2 if it is unfinished.`,
+The exit status is 0 if it is rolled out, 1 if it has failed or been undone or on an error, and 2 if it is unfinished.
+With --exit-code it is 3 if it waits for a person. Of several Bars the worst counts, and a failure ends the wait.`,
 		Example: `  # In a pipeline
   kubectl apply -f web.yaml && barkeep rollout status web --timeout 15m
 
+  # All of an application's Bars, as far as they go without an approval
+  barkeep rollout status -l app=shop --exit-code
+
   # Where it stands now
   barkeep rollout status web --watch=false`,
-		Args: barArg(true),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && !cmd.Flags().Changed("selector") {
+				return fmt.Errorf("name a Bar, as in `%s web`, or choose some with --selector", cmd.CommandPath())
+			}
+			return nil
+		},
 		RunE: o.run,
 	}
-	cmd.Flags().BoolVarP(&o.watch, "watch", "w", true, "Wait for the rollout to end")
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Minute, "How long to wait, or 0 for no limit")
+	o.addSelector(cmd)
+	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "Apply --selector to the Bars of all namespaces")
+	cmd.Flags().BoolVarP(&o.wait, "watch", "w", true, "Wait for the rollout to end")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", defaultWait, "How long to wait, or 0 for no limit")
+	cmd.Flags().BoolVar(&o.people, "exit-code", false, "Exit with 3 when a rollout waits for a person, as for an approval")
 	return cmd
 }
 
 func (o *rolloutStatusOptions) run(cmd *cobra.Command, args []string) error {
-	if o.timeout < 0 {
-		return fmt.Errorf("--timeout is %s: use a duration such as 15m, or 0 for no limit", o.timeout)
+	if err := checkTimeout(o.timeout); err != nil {
+		return err
 	}
-	v, err := o.open(cmd.Context(), args)
+	choice, err := o.choose(cmd, args)
 	if err != nil {
 		return err
 	}
-	progress, err := o.follow(cmd, v)
+	v, err := o.openChosen(cmd.Context(), choice, args, o.allNamespaces)
 	if err != nil {
 		return err
 	}
-	if progress != nil {
-		fmt.Fprint(cmd.ErrOrStderr(), console.Caveats(progress))
-	}
-	if progress != nil && o.format != "" {
-		if err := o.print(cmd, progress, nil); err != nil {
-			return err
-		}
-	}
-	switch {
-	case progress != nil && progress.Verdict == fleet.Succeeded:
-		return nil
-	case progress != nil && progress.Verdict == fleet.Failed && progress.Reason == api.ReasonRolledBack:
-		return fmt.Errorf("the spec is not what runs: the Bar is RolledBack to revision %s; `barkeep status %s` shows each cluster",
-			progress.Rollout.Revision, text.BarArgs(progress.Namespace, progress.Name))
-	case progress != nil && (progress.Reason == api.ReasonSuspended || progress.Reason == api.ReasonDeleting):
-		return fmt.Errorf("the rollout cannot finish (%s): see `barkeep status %s`", progress.Reason, text.BarArgs(progress.Namespace, progress.Name))
-	case progress != nil && progress.Verdict == fleet.Failed:
-		return fmt.Errorf("the rollout has failed (%s): see `barkeep status %s --namespace %s`", progress.Reason, progress.Name, progress.Namespace)
-	case !o.watch:
-		return exitError{status: unfinished}
-	case cmd.Context().Err() != nil:
-		return exitError{unfinished, errors.New("interrupted; the rollout goes on")}
-	}
-	return exitError{unfinished, errors.New(console.Unfinished(progress, o.timeout))}
-}
-
-// secretGrace is how long the hub is given to tell whether a Secret that is new to it travels with the Bar.
-func (o *rolloutStatusOptions) secretGrace() time.Duration {
-	if !o.watch {
-		return 0
-	}
-	return 3 * time.Second
-}
-
-// follow shows progress until there is a verdict or the time is up, and returns the last, if any.
-func (o *rolloutStatusOptions) follow(cmd *cobra.Command, v *view) (last *fleet.Progress, err error) {
-	ctx := cmd.Context()
-	if o.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, o.timeout)
-		defer cancel()
-	}
-	screen := console.NewScreen(cmd.OutOrStdout())
+	out := cmd.OutOrStdout()
 	if o.format != "" {
-		screen = console.NewScreen(cmd.ErrOrStderr())
+		out = cmd.ErrOrStderr()
 	}
-	render := console.ProgressLine
-	if screen.Live() || !o.watch {
+	j := newJudge(v, o.patience)
+	if v.single() {
+		err = o.followOne(cmd, j, out)
+	} else {
+		err = o.followSeveral(cmd, j, out)
+	}
+	if err != nil {
+		return err
+	}
+	return j.end(cmd)
+}
+
+// followOne shows a Bar's progress on out, and then prints the last for programs.
+func (o *rolloutStatusOptions) followOne(cmd *cobra.Command, j *judge, out io.Writer) error {
+	screen, render := console.NewScreen(out), console.ProgressLine
+	if screen.Live() || !o.wait {
 		render = console.Progress
 	}
-	err = v.watch(ctx, func(s *fleet.Snapshot) (bool, error) {
-		b := s.Bar(v.scope.Namespace, v.scope.Name)
-		if b == nil {
-			return true, request.NotFound(v.key())
+	err := j.follow(cmd.Context(), func(s *fleet.Snapshot) error {
+		if len(s.Bars) == 0 {
+			return request.NotFound(j.view.key())
 		}
-		if last = s.Progress(b); last.Verdict != fleet.Waiting && request.Superseded(ctx, v, v.key(), b.Rollout.SpecRevision) {
-			last.Verdict, last.Notice = fleet.Waiting, fleet.Unobserved
-		}
-		if last.Verdict != fleet.Waiting && v.fleet.SecretAhead(ctx, b, o.secretGrace()) {
-			last.Verdict, last.Notice = fleet.Waiting, fleet.Unobserved
-		}
-		return last.Verdict != fleet.Waiting || !o.watch, screen.Show(render(last))
+		return screen.Show(render(j.last.Bars[0].Progress))
 	})
-	return last, err
+	if err != nil || j.last == nil || o.format == "" {
+		return err
+	}
+	return o.print(cmd, j.last.Bars[0].Progress, nil)
+}
+
+// followSeveral shows the Bars' progress on out, and then prints the tally for programs.
+func (o *rolloutStatusOptions) followSeveral(cmd *cobra.Command, j *judge, out io.Writer) error {
+	screen, log, first := console.NewScreen(out), progressLog{}, true
+	err := j.follow(cmd.Context(), func(s *fleet.Snapshot) error {
+		for _, gap := range s.Gaps {
+			if first && gap.Part == fleet.PartNamespaces { // No other gap bears on the result.
+				fmt.Fprint(cmd.ErrOrStderr(), console.Gaps(&fleet.Snapshot{Gaps: []fleet.Gap{gap}}))
+			}
+		}
+		first = false
+		if screen.Live() || !o.wait {
+			return screen.Show(console.Tally(j.last))
+		}
+		_, err := io.WriteString(out, log.news(j.last))
+		return err
+	})
+	if err != nil || o.format == "" {
+		return err
+	}
+	if j.last == nil {
+		return o.print(cmd, fleet.Tally{Result: fleet.ResultUnfinished, Bars: []fleet.Standing{}}, nil)
+	}
+	return o.print(cmd, j.last, nil)
+}
+
+// progressLog has the line that was last written about each Bar.
+type progressLog map[client.ObjectKey]string
+
+// news returns a line for each Bar of which there is something new to say.
+func (l progressLog) news(t *fleet.Tally) (lines string) {
+	for _, bar := range t.Bars {
+		key := client.ObjectKey{Namespace: bar.Namespace, Name: bar.Name}
+		if line := console.ProgressLine(bar.Progress); line != l[key] {
+			l[key] = line
+			lines += console.Named(bar.Progress, line)
+		}
+	}
+	return lines
 }

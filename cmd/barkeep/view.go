@@ -31,6 +31,8 @@ type view struct {
 	*connection
 	fleet *fleet.Client
 	scope fleet.Scope
+	// choice narrows the scope to several Bars.
+	choice fleet.Choice
 }
 
 // open connects. Without a Bar's name or --namespace, the scope is all that the user may read.
@@ -56,12 +58,23 @@ func (v *view) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: v.scope.Namespace, Name: v.scope.Name}
 }
 
+// named returns the Bars that the command line names.
+func (v *view) named() (keys []client.ObjectKey) {
+	if v.single() {
+		return []client.ObjectKey{v.key()}
+	}
+	for _, name := range v.choice.Names {
+		keys = append(keys, client.ObjectKey{Namespace: v.scope.Namespace, Name: name})
+	}
+	return keys
+}
+
 // watch calls show with each snapshot until it is done or fails, or ctx ends.
 func (v *view) watch(ctx context.Context, show func(*fleet.Snapshot) (done bool, err error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var failure error
-	err := v.fleet.Watch(ctx, v.scope, func(s *fleet.Snapshot) {
+	err := v.fleet.WatchChosen(ctx, v.scope, v.choice, func(s *fleet.Snapshot) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -98,9 +111,16 @@ func barArg(required bool) cobra.PositionalArgs {
 		switch {
 		case len(args) > 1, len(args) == 0 && required:
 			return fmt.Errorf("name one Bar, as in `%s web`", cmd.CommandPath())
-		case len(args) == 1 && len(validation.IsDNS1123Label(barName(args[0]))) > 0:
-			return fmt.Errorf("%q is not the name of a Bar: give the name alone, and its namespace with --namespace", args[0])
+		case len(args) == 1:
+			return checkBarName(args[0])
 		}
 		return nil
 	}
+}
+
+func checkBarName(arg string) error {
+	if len(validation.IsDNS1123Label(barName(arg))) > 0 {
+		return fmt.Errorf("%q is not the name of a Bar: give the name alone, and its namespace with --namespace", arg)
+	}
+	return nil
 }

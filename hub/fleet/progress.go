@@ -46,6 +46,8 @@ type Progress struct {
 	Secrets []Secret     `json:"secrets,omitempty"`
 	// Awaited are those of Secrets whose lag is worth a note.
 	Awaited []Secret `json:"-"`
+	// NeedsPerson is true if nothing is broken, and the rollout waits for someone's decision. See Result.
+	NeedsPerson bool `json:"-"`
 }
 
 // Progress judges the rollout of one of the snapshot's Bars.
@@ -83,6 +85,7 @@ func (s *Snapshot) Progress(b *Bar) *Progress {
 			p.Message += "; held back by a pin: " + text.NamesOf(names, int(count))
 		}
 	}
+	p.NeedsPerson = s.Stale == nil && b.Observed && p.needsPerson(broken >= 0)
 	return p
 }
 

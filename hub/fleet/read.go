@@ -22,6 +22,11 @@ import (
 
 // Read takes one Snapshot. Only the right to list Bars is needed; the lack of any other is a Gap.
 func (c *Client) Read(ctx context.Context, scope Scope) (*Snapshot, error) {
+	return c.ReadChosen(ctx, scope, Choice{})
+}
+
+// ReadChosen is Read of only some of a scope's Bars. Each cluster's compliance is then that of those Bars.
+func (c *Client) ReadChosen(ctx context.Context, scope Scope, choice Choice) (*Snapshot, error) {
 	sources, gaps, err := c.sources(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -41,7 +46,7 @@ func (c *Client) Read(ctx context.Context, scope Scope) (*Snapshot, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	in := newInput(readings, gaps)
+	in := choice.narrow(newInput(readings, gaps))
 	in.Now = now
 	if err := in.addBases(ctx, c.kube, utilcache.NewExpiring()); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
@@ -95,6 +96,20 @@ func merge(live, manifest *unstructured.Unstructured) (*unstructured.Unstructure
 	err = merged.UnmarshalJSON(data)
 	merged.SetResourceVersion(live.GetResourceVersion())
 	return merged, err
+}
+
+// explainRefusal says which role a dry run takes, if RBAC has refused it.
+func explainRefusal(obj input.Object, err error) error {
+	// Admission refuses with the same code, and only the message tells them apart.
+	if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), " cannot ") || !strings.Contains(err.Error(), " in API group ") {
+		return explainProtection(err)
+	}
+	role := "edit"
+	if isBar(obj) {
+		role = "barkeep-edit"
+	}
+	return fmt.Errorf("the preview is a dry run with your rights, and you may not apply %ss: ask for the role %s in namespace %s",
+		obj.GetKind(), role, obj.GetNamespace())
 }
 
 // explainProtection rewords the refusal of a dry run by the policy that protects a namespace. Other errors stay as they are.

@@ -6,21 +6,18 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
-	"github.com/barkeep-dev/barkeep/hub/internal/pages"
-	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 // kin are the Bars that an edited one depends on and those that depend on it, as they would be after the apply.
 type kin struct {
 	dependencies delivery.Siblings
-	// placed is true if the dependencies have their BarWorks. Without those they would seem to be on no cluster.
-	placed     bool
+	// worksRead is true if the dependencies have their BarWorks. Without those they would seem to be on no cluster.
+	worksRead  bool
 	dependents []string
 }
 
@@ -36,36 +33,31 @@ func (n namespace) kinOf(bar *api.Bar) kin {
 	return k
 }
 
-// place gives the dependencies their BarWorks. It reads those of each Bar once for the whole preview.
-func (p *previewer) place(ctx context.Context, k *kin) error {
+// readDependencyWorks gives the dependencies their BarWorks. It reads those of each Bar once for the whole preview.
+func (p *previewer) readDependencyWorks(ctx context.Context, k *kin) error {
 	for _, other := range k.dependencies {
-		source := api.Source{Kind: api.SourceBar, Namespace: other.Namespace, Name: other.Name}
-		if p.works[source] == nil {
-			works, named := work.Set{}, []client.ListOption{client.MatchingFields{work.NameField: source.WorkName()}}
-			_, err := pages.Each(ctx, p.client, &api.BarWorkList{}, named, func(obj runtime.Object) {
-				w := *obj.(*api.BarWork)
-				work.Condense(&w)
-				works[w.Namespace] = &w
-			})
+		key := client.ObjectKeyFromObject(other.Bar)
+		if p.works[key] == nil {
+			works, err := readWorks(ctx, p.client, other.Bar)
 			if err != nil {
-				return fmt.Errorf("listing the BarWorks of %s: %w", other.Name, err)
+				return fmt.Errorf("for dependency %s: %w", other.Name, err)
 			}
-			p.works[source] = works
+			p.works[key] = condensed(byCluster(works))
 		}
-		other.Works = p.works[source]
+		other.Works = p.works[key]
 	}
-	k.placed = true
+	k.worksRead = true
 	return nil
 }
 
 // mayWaitUnseen reports whether clusters could wait for a dependency without the preview knowing.
 func (e *edit) mayWaitUnseen() bool {
-	return len(e.after.Spec.DependsOn) > 0 && !e.kin.placed && e.after.Spec.RemediationAction != api.Inform
+	return len(e.after.Spec.DependsOn) > 0 && !e.kin.worksRead && e.after.Spec.RemediationAction != api.Inform
 }
 
 // weighDependencies says what can be said of dependencies without their BarWorks. The plan does all that if it has them.
 func (e *edit) weighDependencies(out *Bar) error {
-	if len(e.after.Spec.DependsOn) == 0 || e.kin.placed {
+	if len(e.after.Spec.DependsOn) == 0 || e.kin.worksRead {
 		return nil
 	}
 	plan := e.plan(e.after, e.revision, nil, nil)

@@ -24,7 +24,7 @@ func beside(e *edit, dependsOn ...api.Dependency) *edit {
 
 // readers are the rights that a user may have, from all to none beyond the namespace.
 var readers = map[string]func(*edit){
-	"all":         func(e *edit) { e.kin.placed = true },
+	"all":         func(e *edit) { e.kin.worksRead = true },
 	"no BarWorks": func(*edit) {},
 	"a tenant":    func(e *edit) { e.world, e.earlierWorld = nil, nil },
 }
@@ -33,7 +33,7 @@ func TestEachClusterIsToldWhatItWouldWaitFor(t *testing.T) {
 	g := NewWithT(t)
 	for _, image := range []string{"till:2", "till:1"} { // With the second, only the version changes.
 		e := beside(shopEdit(g, 3, "till:1", image, "replicas: 1", needsDB))
-		e.kin.placed, e.kin.dependencies["db"].Works = true, work.Set{}
+		e.kin.worksRead, e.kin.dependencies["db"].Works = true, work.Set{}
 		for name, version := range map[string]string{"shop1": "7", "shop2": "6"} {
 			e.kin.dependencies["db"].Works[name] = &api.BarWork{
 				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{api.AnnotationBarVersion: version}},

@@ -90,9 +90,11 @@ func (e *edit) preview() (Bar, error) {
 	e.noteSecrets(&out, &g.cargo)
 	e.notePolicies(&out)
 	e.noteKin(&out)
+	reached := e.reachedStages(&out, plan) // The focus on one cluster would hide the stages before it.
 	if e.cluster != "" {
 		e.focus(&out, g, plan)
 	}
+	e.addWaits(&out, plan, reached)
 	return out, nil
 }
 
@@ -153,20 +155,13 @@ func (e *edit) known(hash string) bool {
 
 // plan returns the hub's plan for a version of the Bar. A nil world is one with no clusters.
 func (e *edit) plan(bar *api.Bar, spec *render.Revision, world *targets.World, works work.Set) *delivery.Plan {
-	condensed := make(work.Set, len(works))
-	for name, w := range works {
-		shallow := *w // A deep copy would repeat the manifests for each cluster.
-		shallow.Annotations = maps.Clone(w.Annotations)
-		work.Condense(&shallow)
-		condensed[name] = &shallow
-	}
 	var siblings delivery.Siblings
-	if bar == e.after && (e.kin.placed || world == nil) {
+	if bar == e.after && (e.kin.worksRead || world == nil) {
 		siblings = e.kin.dependencies
 	}
 	return delivery.New(&delivery.Snapshot{
 		Bar: bar, Catalog: wholeCatalog(bar, spec), History: e.historyFor(bar),
-		World: cmp.Or(world, &targets.World{}), Works: condensed, Timing: delivery.StillTiming(e.now),
+		World: cmp.Or(world, &targets.World{}), Works: condensed(works), Timing: delivery.StillTiming(e.now),
 		StorageBudget: e.budget.enforced(), Siblings: siblings,
 	})
 }
@@ -187,12 +182,26 @@ func (e *edit) settings(s *api.BarSpec) any {
 }
 
 // read returns the BarWorks that were read, by cluster.
-func (e *edit) read() work.Set {
-	works := make(work.Set, len(e.works))
-	for i := range e.works {
-		works[e.works[i].Namespace] = &e.works[i]
+func (e *edit) read() work.Set { return byCluster(e.works) }
+
+func byCluster(works []api.BarWork) work.Set {
+	set := make(work.Set, len(works))
+	for i := range works {
+		set[works[i].Namespace] = &works[i]
 	}
-	return works
+	return set
+}
+
+// condensed returns copies of BarWorks as the plan takes them, without their manifests.
+func condensed(works work.Set) work.Set {
+	copies := make(work.Set, len(works))
+	for name, w := range works {
+		shallow := *w // A deep copy would repeat the manifests for each cluster.
+		shallow.Annotations = maps.Clone(w.Annotations)
+		work.Condense(&shallow)
+		copies[name] = &shallow
+	}
+	return copies
 }
 
 // held returns each cluster's BarWork, with its manifests.

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/hub/input"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
@@ -34,6 +35,8 @@ import (
 type namespace struct {
 	bars       map[string]*api.Bar
 	configMaps map[string]corev1.ConfigMap
+	// configMapsHidden is true if the user may not list ConfigMaps.
+	configMapsHidden bool
 }
 
 func (n namespace) configs() []corev1.ConfigMap { return slices.Collect(maps.Values(n.configMaps)) }
@@ -60,8 +63,10 @@ type previewer struct {
 	notices sets.Set[string]
 	budget  func() budget
 	cluster string
+	// chosenOnly is true if the preview is about no Bars but those among the objects.
+	chosenOnly bool
 	// works are those of the dependencies that have been read.
-	works map[api.Source]work.Set
+	works map[client.ObjectKey]work.Set
 }
 
 // Preview returns what applying the objects would do. Each must name its namespace.
@@ -72,15 +77,24 @@ func Preview(ctx context.Context, c client.Client, objects []input.Object) (*Rep
 // ForCluster is Preview for one cluster, or for all if that is "". For one it also has the Bars among the objects
 // that would not change.
 func ForCluster(ctx context.Context, c client.Client, objects []input.Object, cluster string) (*Report, error) {
+	return Chosen(ctx, c, objects, fleet.Choice{}, cluster)
+}
+
+// Chosen is ForCluster for some of the Bars among the objects. The others are taken to stay as they are on the hub.
+func Chosen(ctx context.Context, c client.Client, objects []input.Object, choice fleet.Choice, cluster string) (*Report, error) {
+	objects, err := choose(objects, choice)
+	if err != nil {
+		return nil, err
+	}
 	p := &previewer{client: c, cluster: cluster, report: &Report{Bars: []Bar{}}, notices: sets.New[string]()}
-	p.works = map[api.Source]work.Set{}
+	p.works, p.chosenOnly = map[client.ObjectKey]work.Set{}, !choice.All()
 	p.budget = sync.OnceValue(func() budget { return readBudget(ctx, c) })
 	byNamespace := map[string][]input.Object{}
 	var others []string
 	for _, obj := range objects {
 		gvk := obj.GroupVersionKind()
 		config := gvk.Group == "" && (gvk.Kind == kinds.ConfigMap || gvk.Kind == kinds.Secret)
-		if config || gvk.Group == api.GroupVersion.Group && gvk.Kind == "Bar" {
+		if config || isBar(obj) {
 			byNamespace[obj.GetNamespace()] = append(byNamespace[obj.GetNamespace()], obj)
 		} else {
 			others = append(others, obj.String())
@@ -132,29 +146,59 @@ func (p *previewer) namespace(ctx context.Context, name string, objects []input.
 			e.same = canonical.Hash(e.before.Spec) == canonical.Hash(e.after.Spec) && e.earlier.Hash() == e.revision.Hash()
 			e.same = e.same && len(e.requests()) == 0
 		}
-		asked := p.cluster != "" && slices.ContainsFunc(objects, func(obj input.Object) bool {
-			return obj.GetKind() == "Bar" && obj.GetName() == barName
-		})
+		given := slices.ContainsFunc(objects, func(obj input.Object) bool { return isBar(obj) && obj.GetName() == barName })
+		asked := given && p.cluster != ""
 		if e.same && !asked && !e.mayUseEdited() {
 			continue
 		}
+		if p.chosenOnly && !given {
+			p.notices.Insert(fmt.Sprintf("Bar %s/%s is not chosen, but may change with the input's ConfigMaps or Secrets", name, barName))
+			continue
+		}
 		e.kin = after.kinOf(e.after)
-		if err := p.bar(ctx, e, asked); err != nil {
+		err := after.checkInputs(e)
+		if err == nil {
+			err = p.bar(ctx, e, asked)
+		}
+		if err != nil {
 			return fmt.Errorf("in Bar %s/%s: %w", name, barName, err)
 		}
 	}
-	for _, obj := range objects {
-		idleSecret := obj.GetKind() == kinds.Secret && !known.before.Has(obj.GetName()) && !known.after.Has(obj.GetName())
-		if idleSecret || obj.GetKind() == kinds.ConfigMap && !used.Has(obj.GetName()) {
-			p.notices.Insert(fmt.Sprintf("%s goes to no cluster: that takes the label %s=true and a Bar that refers to it", obj, api.LabelSync))
-		}
+	if !p.chosenOnly { // Otherwise they may be for a Bar that was left out.
+		p.noteIdle(objects, used, &known)
 	}
 	return nil
 }
 
+// checkInputs returns an error if a Bar may be rendered from ConfigMaps that the user may not read.
+func (n namespace) checkInputs(e *edit) error {
+	if !n.configMapsHidden {
+		return nil
+	}
+	inputs := e.revision.Inputs()
+	if e.earlier != nil {
+		inputs = inputs.Union(e.earlier.Inputs())
+	}
+	if inputs.Len() == 0 {
+		return nil
+	}
+	return fmt.Errorf("it refers to ConfigMap %s, and you may not list ConfigMaps: ask for the role view in its namespace",
+		text.Names(sets.List(inputs)))
+}
+
+// noteIdle names the ConfigMaps and Secrets among the objects that go to no cluster.
+func (p *previewer) noteIdle(objects []input.Object, usedConfigMaps sets.Set[string], known *sources) {
+	for _, obj := range objects {
+		idleSecret := obj.GetKind() == kinds.Secret && !known.before.Has(obj.GetName()) && !known.after.Has(obj.GetName())
+		if idleSecret || obj.GetKind() == kinds.ConfigMap && !usedConfigMaps.Has(obj.GetName()) {
+			p.notices.Insert(fmt.Sprintf("%s goes to no cluster: that takes the label %s=true and a Bar that refers to it", obj, api.LabelSync))
+		}
+	}
+}
+
 // apply returns a namespace as the objects would leave it. It leaves the Secrets among them to the caller.
 func (p *previewer) apply(ctx context.Context, before namespace, objects []input.Object) (namespace, []input.Object, error) {
-	after := namespace{maps.Clone(before.bars), maps.Clone(before.configMaps)}
+	after := namespace{maps.Clone(before.bars), maps.Clone(before.configMaps), before.configMapsHidden}
 	var secrets []input.Object
 	for _, obj := range objects {
 		if obj.GetKind() == kinds.Secret {
@@ -166,22 +210,28 @@ func (p *previewer) apply(ctx context.Context, before namespace, objects []input
 			command := api.GrantCommand(obj.GetNamespace(), "", api.LevelNone)
 			return after, nil, obj.Errorf("%w: an administrator makes it with `%s`", err, command)
 		} else if err != nil {
-			return after, nil, obj.Errorf("%w", explainProtection(err))
+			return after, nil, obj.Errorf("%w", explainRefusal(obj, err))
 		}
 	}
 	return after, secrets, nil
 }
 
 func (p *previewer) read(ctx context.Context, name string) (namespace, error) {
-	n := namespace{map[string]*api.Bar{}, map[string]corev1.ConfigMap{}}
+	n := namespace{bars: map[string]*api.Bar{}, configMaps: map[string]corev1.ConfigMap{}}
 	var bars api.BarList
-	if err := p.client.List(ctx, &bars, client.InNamespace(name)); err != nil {
+	if err := p.client.List(ctx, &bars, client.InNamespace(name)); apierrors.IsForbidden(err) {
+		return n, fmt.Errorf("you may not read Bars in namespace %s: check --namespace, or ask for the role barkeep-edit: %w", name, err)
+	} else if err != nil {
 		return n, fmt.Errorf("listing Bars on the hub: %w", err)
 	}
 	for i := range bars.Items {
 		n.bars[bars.Items[i].Name] = &bars.Items[i]
 	}
 	configMaps, err := world.ConfigMaps(ctx, p.client, name)
+	if apierrors.IsForbidden(err) {
+		n.configMapsHidden = true
+		return n, nil
+	}
 	for _, cm := range configMaps {
 		n.configMaps[cm.Name] = cm
 	}
@@ -213,7 +263,7 @@ func (p *previewer) bar(ctx context.Context, e *edit, asked bool) error {
 		}
 		switch {
 		case err == nil:
-			err = p.place(ctx, &e.kin)
+			err = p.readDependencyWorks(ctx, &e.kin)
 		case e.before != nil:
 			e.earlierWorld, err = world.Read(ctx, p.client, e.before)
 		default:

@@ -24,7 +24,36 @@ type Report struct {
 
 // Changes reports whether a Bar would change, or for one cluster whether anything would change there.
 func (r *Report) Changes() bool {
-	return slices.ContainsFunc(r.Bars, func(b Bar) bool { return b.Cluster == nil || len(b.Groups)+len(b.Lost) > 0 || b.recounts() })
+	return slices.ContainsFunc(r.Bars, func(b Bar) bool { return b.changes() })
+}
+
+func (b *Bar) changes() bool {
+	return b.Cluster == nil || len(b.Groups)+len(b.Lost) > 0 || b.recounts()
+}
+
+// WaitsForPerson reports whether a change would not reach all of its clusters until someone acts.
+func (r *Report) WaitsForPerson() bool {
+	return slices.ContainsFunc(r.Bars, func(b Bar) bool { return len(b.Waits) > 0 })
+}
+
+// Summary says what would wait for a person, and counts the Bars.
+func (r *Report) Summary() string {
+	p := &page{}
+	var changing, waiting int
+	for i := range r.Bars {
+		bar := &r.Bars[i]
+		for _, wait := range bar.Waits {
+			p.linef(0, "%s/%s: %s", bar.Namespace, bar.Name, wait.Message)
+		}
+		if bar.changes() {
+			changing++
+		}
+		if len(bar.Waits) > 0 {
+			waiting++
+		}
+	}
+	p.linef(0, "%s would change, and %d would wait for a person", text.Count(changing, "Bar"), waiting)
+	return p.String()
 }
 
 // Bar is what would become of one Bar.
@@ -50,6 +79,8 @@ type Bar struct {
 	Cluster *Cluster `json:"cluster,omitempty"`
 	// Needs are the grants that the Bar's namespace lacks, or may lack.
 	Needs []Need `json:"needs,omitempty"`
+	// Waits are what a person must do before the change reaches all of its clusters.
+	Waits []Wait `json:"waits,omitempty"`
 	// StoredBytes is what the Bar's BarWorks would take of the hub's storage budget, if that can be told.
 	StoredBytes int64    `json:"storedBytes,omitempty"`
 	Notes       []string `json:"notes,omitempty"`

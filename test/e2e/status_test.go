@@ -122,7 +122,7 @@ func TestATenantSeesTheirOwnBarsAndIsToldWhatIsMissing(t *testing.T) {
 
 	r := e.outcomeOf(0, "status", "web", tenant)
 	e.Expect(r.stdout).To(And(MatchRegexp(`cluster2 +NonCompliant +ImagePullBackOff`), ContainSubstring("not named: 2 clusters of 3")))
-	e.Expect(r.stderr).To(And(ContainSubstring("may not read BarWorks"), ContainSubstring("stopped hub controller would go unnoticed")))
+	e.Expect(r.stderr).To(And(ContainSubstring("may not read BarWorks"), Not(ContainSubstring("hub controller"))))
 	r = e.outcomeOf(0, "status", "--all-namespaces", tenant)
 	e.Expect(r.stdout).To(MatchRegexp(`^NAMESPACE.*\n` + e.ns + ` +web .*\n$`))
 	e.Expect(r.stderr).To(ContainSubstring("only those in " + e.ns))
