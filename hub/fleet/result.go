@@ -79,7 +79,8 @@ type Standing struct {
 
 // Absent returns the standing of a Bar that is not there.
 func Absent(key client.ObjectKey, message string) Standing {
-	return Standing{ResultFailed, &Progress{Namespace: key.Namespace, Name: key.Name, Verdict: Failed, Notice: Notice{ReasonNotFound, message}}}
+	progress := &Progress{Namespace: key.Namespace, Name: key.Name, Verdict: Failed, Notice: Notice{ReasonNotFound, message}}
+	return Standing{ResultFailed, progress}
 }
 
 // Tally is how some Bars stand together.

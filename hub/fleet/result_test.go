@@ -59,7 +59,8 @@ func TestTheWorstResultCountsAndTheWaitEndsWhenNoneCanMove(t *testing.T) {
 		p := &Progress{Namespace: "shop", Name: name}
 		for _, other := range awaits {
 			p.Reason = api.ReasonAwaitingDependency
-			p.Dependencies = append(p.Dependencies, Dependency{DependencyStatus: api.DependencyStatus{Dependency: api.Dependency{Name: other}, Waiting: 1}})
+			status := api.DependencyStatus{Dependency: api.Dependency{Name: other}, Waiting: 1}
+			p.Dependencies = append(p.Dependencies, Dependency{DependencyStatus: status})
 		}
 		return Standing{result, p}
 	}

@@ -32,7 +32,8 @@ func choose(objects []input.Object, choice fleet.Choice) ([]input.Object, error)
 	}
 	switch {
 	case missing.Len() > 0:
-		return nil, fmt.Errorf("the input holds no Bar %s: check the name, and give each file or folder its own -f", text.Names(sets.List(missing)))
+		return nil, fmt.Errorf("the input holds no Bar %s: check the name, and give each file or folder its own -f",
+			text.Names(sets.List(missing)))
 	case namespaces.Len() == 0:
 		return nil, fmt.Errorf("no Bar in the input matches %q", choice.Selector)
 	}

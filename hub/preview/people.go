@@ -60,7 +60,9 @@ func (e *edit) approvals(out *Bar, plan *delivery.Plan, reached map[string]bool)
 		return nil
 	}
 	// The plan knows no Secret's value, and begins no resend during a probation.
-	restarts := slices.ContainsFunc(out.Annotations, func(c fielddiff.Change) bool { return c.Path == api.AnnotationRestart && c.After != nil })
+	restarts := slices.ContainsFunc(out.Annotations, func(c fielddiff.Change) bool {
+		return c.Path == api.AnnotationRestart && c.After != nil
+	})
 	resends := !out.New && (restarts || out.changesSecrets())
 	if resends {
 		state = api.RolloutState{}

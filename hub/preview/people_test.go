@@ -16,6 +16,7 @@ func TestWhatWouldWaitForAPerson(t *testing.T) {
       - {name: empty, clusterSelector: {matchLabels: {id: none}}, approval: Manual}
       - {name: prod, clusterSelector: {}, approval: Manual}`
 	release := []string{"till:1", "till:2", "replicas: 1", gated}
+	restart := []string{"annotations: {}", "annotations: {barkeep.dev/restart: a}", "replicas: 1", gated}
 	for name, tc := range map[string]struct {
 		oldnew  []string
 		cluster string
@@ -28,7 +29,7 @@ func TestWhatWouldWaitForAPerson(t *testing.T) {
 		"before the gate":   {oldnew: release, cluster: "shop1"},
 		"behind the gate":   {oldnew: release, cluster: "shop2", want: []string{"stage prod"}},
 		"a tenant's":        {oldnew: release, tenant: true, want: []string{"stage empty", "stage prod"}},
-		"a restart":         {oldnew: []string{"annotations: {}", "annotations: {barkeep.dev/restart: a}", "replicas: 1", gated}, want: []string{"stage prod"}},
+		"a restart":         {oldnew: restart, want: []string{"stage prod"}},
 		"suspended":         {oldnew: []string{"till:1", "till:2", "replicas: 1", "replicas: 1\n    suspend: true"}, want: []string{"suspended"}},
 		"only suspended":    {oldnew: []string{"replicas: 1", "replicas: 1\n    suspend: true"}},
 		"too many removals": {oldnew: []string{"env: prod", "env: dev"}, want: []string{"barkeep prune till"}},
