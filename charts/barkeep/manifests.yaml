@@ -10331,7 +10331,7 @@ options:
             resources:
               requests:
                 cpu: 50m
-                memory: 64Mi
+                memory: 128Mi
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:

@@ -16,6 +16,8 @@ const (
 	refresh = 100 * time.Millisecond
 	// beat is the longest time between two events, so that the page can tell a quiet fleet from a dead server.
 	beat = 2 * time.Second
+	// writeTimeout is how long a browser has to take an event.
+	writeTimeout = 30 * time.Second
 )
 
 // frame is what every page shows around its content.
@@ -138,8 +140,12 @@ func sendEvent(w http.ResponseWriter, value any) error {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // Otherwise nginx would hold events back.
+	// The deadline ends the stream of a browser that has stopped reading. It must not run between two events.
+	stream := http.NewResponseController(w)
+	_ = stream.SetWriteDeadline(time.Now().Add(writeTimeout)) // It fails only where the write will.
+	defer func() { _ = stream.SetWriteDeadline(time.Time{}) }()
 	if _, err := fmt.Fprintf(w, "data: %s\n\n", data); err != nil {
 		return err
 	}
-	return http.NewResponseController(w).Flush()
+	return stream.Flush()
 }

@@ -43,6 +43,18 @@ type Input struct {
 	// Lost is why the connection that the rest came over is down, if it is.
 	Lost error
 	Now  time.Time
+
+	// held are further works, which a watch or a list already has in memory. A copy of each would be large.
+	held []*api.BarWork
+}
+
+// allWorks returns Works and held.
+func (in *Input) allWorks() []*api.BarWork {
+	all := make([]*api.BarWork, 0, len(in.Works)+len(in.held))
+	for i := range in.Works {
+		all = append(all, &in.Works[i])
+	}
+	return append(all, in.held...)
 }
 
 func (in *Input) lacks(part Part) bool { return (&Snapshot{Gaps: in.Gaps}).Lacks(part) }
@@ -55,9 +67,9 @@ func Build(in *Input) *Snapshot {
 	if s.Lacks(PartRows) || s.Lacks(PartClusters) {
 		clusters = nil
 	}
-	for i := range in.Works {
+	for _, w := range in.allWorks() {
 		// The hub finds a BarWork by its name, so one under another name is nobody's.
-		if w := &in.Works[i]; w.Name == w.Spec.Source.WorkName() {
+		if w.Name == w.Spec.Source.WorkName() {
 			if works[w.Spec.Source] == nil {
 				works[w.Spec.Source] = work.Set{}
 			}

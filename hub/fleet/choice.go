@@ -32,7 +32,7 @@ func (c Choice) narrow(whole *Input) *Input {
 		return whole
 	}
 	in := *whole
-	in.Bars, in.Works, in.Ingresses = nil, nil, nil
+	in.Bars, in.Works, in.held, in.Ingresses = nil, nil, nil, nil
 	in.Gaps = slices.DeleteFunc(slices.Clone(whole.Gaps), func(gap Gap) bool { return gap.Part == PartIngresses })
 	chosen := sets.New[api.Source]()
 	for i := range whole.Bars {
@@ -41,11 +41,11 @@ func (c Choice) narrow(whole *Input) *Input {
 			chosen.Insert(api.Source{Kind: api.SourceBar, Namespace: bar.Namespace, Name: bar.Name})
 		}
 	}
-	for i := range whole.Works {
-		source := whole.Works[i].Spec.Source
+	for _, w := range whole.allWorks() {
+		source := w.Spec.Source
 		named := c.Selector == nil && source.Kind == api.SourceBar && slices.Contains(c.Names, source.Name)
 		if named || chosen.Has(source) {
-			in.Works = append(in.Works, whole.Works[i])
+			in.held = append(in.held, w)
 		}
 	}
 	return &in
@@ -53,5 +53,5 @@ func (c Choice) narrow(whole *Input) *Input {
 
 // WatchChosen is Watch of only some of a scope's Bars.
 func (c *Client) WatchChosen(ctx context.Context, scope Scope, choice Choice, show func(*Snapshot)) error {
-	return c.watch(ctx, scope, func(m *Moment) { show(Build(choice.narrow(&m.whole))) })
+	return c.watch(ctx, scope, func(m *Moment) { show(Build(choice.narrow(m.whole()))) })
 }

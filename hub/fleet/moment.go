@@ -35,7 +35,7 @@ type Reader interface {
 // Moment is the fleet as one watch has it at one time. Many readers can share it: each gets the
 // Snapshot that a watch with their own rights would give. It is safe for concurrent use.
 type Moment struct {
-	// base is what the Inputs of all readers draw on. It has no Works: an Input holds copies, which are large.
+	// base is what the Inputs of all readers draw on.
 	base Input
 	// gaps are those of a scope that had to be narrowed.
 	gaps []Gap
@@ -84,13 +84,7 @@ func (r reach) allBars() bool { return r.sources[0] }
 
 // newMoment returns a Moment that has yet to be given its Bases, and to be published.
 func newMoment(sources []source, rights []Right, readings []reading, gaps []Gap) Moment {
-	withoutWorks := slices.Clone(readings)
-	for i := range sources {
-		if sources[i].part == PartRows {
-			withoutWorks[i].objects = nil
-		}
-	}
-	base := newInput(withoutWorks, gaps)
+	base := newInput(readings, gaps)
 	return Moment{base: *base, gaps: gaps, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(base.Bars)}
 }
 
@@ -145,11 +139,9 @@ func (m *Moment) reachOf(ctx context.Context, reader Reader) (r reach, err error
 }
 
 // whole returns the Input of everything that the watch has read.
-func (m *Moment) whole() *Input {
-	return m.narrow(reach{sources: slices.Repeat([]bool{true}, len(m.sources))})
-}
+func (m *Moment) whole() *Input { return &m.base }
 
-// build makes a Snapshot. Those of all Bars take turns, since each needs a copy of every BarWork meanwhile.
+// build makes a Snapshot. Those of all Bars take turns, since each is large, as do those that render.
 func (m *Moment) build(r reach) *Snapshot {
 	m.builds.underWay.RLock()
 	defer m.builds.underWay.RUnlock()

@@ -103,7 +103,7 @@ func newInput(readings []reading, gaps []Gap) *Input {
 			case *networkingv1.Ingress:
 				in.Ingresses = append(in.Ingresses, *obj)
 			case *api.BarWork:
-				in.Works = append(slices.Grow(in.Works, len(r.objects)-len(in.Works)), *obj)
+				in.held = append(in.held, obj)
 			case *clusterv1.ManagedCluster:
 				clusters = append(clusters, *obj)
 			case *addonv1alpha1.ManagedClusterAddOn:
@@ -122,7 +122,7 @@ func newInput(readings []reading, gaps []Gap) *Input {
 	if !lacks(PartSets) {
 		in.Selection, selection.WithoutPlacements = selection, lacks(PartPlacements)
 	}
-	if !slices.ContainsFunc(in.Works, func(w api.BarWork) bool { return w.Spec.Source.Kind == api.SourceIngress }) {
+	if !slices.ContainsFunc(in.held, func(w *api.BarWork) bool { return w.Spec.Source.Kind == api.SourceIngress }) {
 		in.Gaps = slices.DeleteFunc(in.Gaps, func(gap Gap) bool { return gap.Part == PartIngresses }) // Nothing is lost.
 	}
 	if in.Leader == nil && !lacks(PartController) {

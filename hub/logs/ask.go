@@ -122,6 +122,8 @@ func (a *asker) explain(err error) error {
 	switch why, byPolicy := protection.DenialBy(api.TenantLogsPolicy, err); {
 	case byPolicy:
 		return denied{fmt.Errorf("%s, or for %s", why, a.readerRole())}
+	case apierrors.IsNotFound(err):
+		return denied{err}
 	// Only its text tells RBAC's refusal from that of a ResourceQuota, or of a namespace that is being deleted.
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"), meta.IsNoMatchError(err):
 		return denied{errors.New("you may not read logs, and tenant logs are not on: " +

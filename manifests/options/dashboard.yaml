@@ -84,7 +84,7 @@ spec:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 5
         resources:
-          requests: {cpu: 50m, memory: 64Mi}
+          requests: {cpu: 50m, memory: 128Mi}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
