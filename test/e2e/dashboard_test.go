@@ -203,8 +203,9 @@ func TestTheDashboardKeepsASilentClustersDriftAndResumesItsLog(t *testing.T) {
 	b.see(".title", And(MatchRegexp(`(?s)Unknown.*AgentSilent`), Not(ContainSubstring("Healthy"))))
 	b.click("#drift a")
 	b.see("#log", ContainSubstring("offline"))
+	e.say(cluster1, "", "written meanwhile")
 	e.Expect(cluster1.Heal()).To(Succeed())
-	b.see("#log", MatchRegexp(`(?s)offline.*simulated by the sandbox`))
+	b.see("#log", MatchRegexp(`(?s)offline.*written meanwhile`))
 	b.see("#drift", And(ContainSubstring("DEBUG"), Not(ContainSubstring("last known"))))
 }
 
