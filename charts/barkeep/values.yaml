@@ -22,7 +22,7 @@ dashboard:
   enabled: false
   # Flags of `barkeep dashboard-server`, such as --session-lifetime=8h.
   extraArgs: []
-  # These replace the shipped requests, which are 50m of CPU and 64Mi.
+  # These replace the shipped requests, which are 50m of CPU and 128Mi.
   resources: {}
   nodeSelector: {}
   tolerations: []

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,9 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/dashboard"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
 )
+
+// gcPercent trades a little CPU for memory: most of the heap is a copy of the fleet, which lasts.
+const gcPercent = 70
 
 type dashboardServerOptions struct {
 	daemon.Options
@@ -67,6 +71,9 @@ func newDashboardServerCommand() *cobra.Command {
 }
 
 func (o *dashboardServerOptions) run(ctx context.Context, config *rest.Config) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	options := dashboard.HostedOptions{SessionLifetime: o.sessionLifetime}
 	if o.oidcDir != "" {
 		options.OIDC = os.DirFS(o.oidcDir)

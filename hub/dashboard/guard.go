@@ -92,6 +92,7 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			http.SetCookie(w, &g.cookie)
 			http.Redirect(w, r, "/", http.StatusSeeOther)
 		case !g.signedIn(r):
+			w.Header().Set("Refresh", "3") // A shared link opens by itself once another tab has signed in.
 			http.Error(w, "This browser is not signed in. Open the latest link that `barkeep dashboard` has printed: each works once.", http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)

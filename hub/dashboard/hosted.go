@@ -16,6 +16,9 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 )
 
+// maxRequests is how many requests one session may have under way. Each open page is one.
+const maxRequests = 32
+
 // HostedOptions configures a Hosted dashboard.
 type HostedOptions struct {
 	// OIDC holds the settings of a provider, a file for each. With nil or no files, people sign in with tokens.
@@ -50,7 +53,16 @@ func NewHosted(ctx context.Context, config *rest.Config, o HostedOptions) (*Host
 		return nil, err
 	}
 	desk.Sessions = &session.Store{Hub: hub, Lifetime: o.SessionLifetime}
-	return &Hosted{fleet: client, desk: desk}, nil
+	h := &Hosted{fleet: client, desk: desk}
+	desk.Welcome = h.prepareFor
+	return h, nil
+}
+
+// prepareFor asks for the rights of someone who is signing in, so that their first page need not.
+func (h *Hosted) prepareFor(ctx context.Context, person *session.Session) {
+	if moment := h.moment.Load(); moment != nil {
+		_, _ = moment.For(ctx, person.Rights) // If it fails, the page tries again and says why.
+	}
 }
 
 // Watch follows the fleet until ctx ends. It fails only if the fleet cannot be read a first time.
@@ -80,6 +92,11 @@ func (h *Hosted) admit(next handler) http.Handler {
 		}
 		if !h.Ready() {
 			http.Error(w, "The dashboard has not read the fleet yet.", http.StatusServiceUnavailable)
+			return
+		}
+		defer person.Requests.Add(-1)
+		if person.Requests.Add(1) > maxRequests {
+			http.Error(w, fmt.Sprintf("This browser has %d pages and logs open: close some.", maxRequests), http.StatusTooManyRequests)
 			return
 		}
 		ctx, cancel := person.Bind(r.Context())

@@ -76,6 +76,7 @@ func TestListenNamesTheFix(t *testing.T) {
 func TestALinkSignsOneBrowserIn(t *testing.T) {
 	s := serve(t)
 	link := <-s.links
+	s.Expect(s.send(http.MethodGet, s.address).Header.Get("Refresh")).NotTo(BeEmpty(), "a shared link waits for the sign-in")
 	s.Expect(s.send(http.MethodGet, link+"x").StatusCode).To(Equal(http.StatusUnauthorized))
 	s.Expect(s.send(http.MethodGet, link, "Host", "other.example").StatusCode).To(Equal(http.StatusForbidden))
 

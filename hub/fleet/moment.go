@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,6 +16,9 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
+
+// errHubUnread stands for the failure of a shared watch, whose own words may name any tenant's Bar.
+var errHubUnread = errors.New("the hub cannot be read")
 
 // Right is leave to do something on the hub. An empty Namespace or Name stands for all.
 type Right struct {
@@ -33,7 +37,10 @@ type Reader interface {
 }
 
 // Moment is the fleet as one watch has it at one time. Many readers can share it: each gets the
-// Snapshot that a watch with their own rights would give. It is safe for concurrent use.
+// Snapshot of only the lists that they may read. It is safe for concurrent use.
+//
+// Only the right to Bars is asked about namespace by namespace. Any other counts if it holds in all.
+// Whoever may see a Bar's rows also gets the verdicts that take its Basis to work out.
 type Moment struct {
 	// base is what the Inputs of all readers draw on.
 	base Input
@@ -85,7 +92,7 @@ func (r reach) allBars() bool { return r.sources[0] }
 // newMoment returns a Moment that has yet to be given its Bases, and to be published.
 func newMoment(sources []source, rights []Right, readings []reading, gaps []Gap) Moment {
 	base := newInput(readings, gaps)
-	return Moment{base: *base, gaps: gaps, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(base.Bars)}
+	return Moment{base: *base, gaps: gaps, sources: sources, rights: rights, readings: readings, barRights: barRightsOf(base)}
 }
 
 // For returns a reader's Snapshot. Readers with the same rights get the same one. It is that of an
@@ -113,11 +120,14 @@ func (m *Moment) snapshotsDespite(c change) *sync.Map {
 	return kept
 }
 
-// barRightsOf returns the right to list Bars in each namespace that has one, in order.
-func barRightsOf(bars []api.Bar) (rights []Right) {
+// barRightsOf returns the right to list Bars in each namespace that has one or a BarWork, in order.
+func barRightsOf(in *Input) (rights []Right) {
 	namespaces := sets.New[string]()
-	for i := range bars {
-		namespaces.Insert(bars[i].Namespace)
+	for i := range in.Bars {
+		namespaces.Insert(in.Bars[i].Namespace)
+	}
+	for _, w := range in.held {
+		namespaces.Insert(w.Spec.Source.Namespace)
 	}
 	for _, namespace := range sets.List(namespaces) {
 		rights = append(rights, BarRight("list", namespace, ""))
@@ -183,6 +193,9 @@ func (m *Moment) narrow(r reach) *Input {
 	}
 	in := newInput(readings, gaps)
 	in.Now, in.Lost = m.base.Now, m.base.Lost
+	if in.Lost != nil && !r.allBars() {
+		in.Lost = errHubUnread
+	}
 	if !in.lacks(PartClusters) {
 		in.Clusters = m.base.Clusters
 	}

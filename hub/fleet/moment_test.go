@@ -180,3 +180,19 @@ func TestReadersShareASnapshotOnlyByRightsThatAreKnown(t *testing.T) {
 	g.Expect(moment.For(t.Context(), mayList{"bars": {"bank"}})).To(HaveField("Bars", ConsistOf(HaveField("Namespace", "bank"))))
 	g.Expect(moment.For(t.Context(), unanswered{})).Error().To(MatchError(errors.ErrUnsupported))
 }
+
+func TestALostConnectionNamesNoOtherTenant(t *testing.T) {
+	g := NewWithT(t)
+	_, moment := sharedHub(t, tenantWith("shop", 1), tenantWith("bank", 0))
+	moment.base.Lost = errors.New("reading namespace bank: no answer")
+	g.Expect(timeless(moment.For(t.Context(), mayList{"*": everywhere}))).To(ContainSubstring("reading namespace bank"))
+	for name, rights := range shopReaders {
+		g.Expect(timeless(moment.For(t.Context(), rights))).To(And(ContainSubstring(ReasonConnectionLost), Not(ContainSubstring("bank"))), name)
+	}
+}
+
+func TestLeftoversShowAfterATenantsLastBarHasGone(t *testing.T) {
+	isBar := func(obj client.Object) bool { _, is := obj.(*api.Bar); return is }
+	_, moment := sharedHub(t, slices.DeleteFunc(tenantWith("shop", 0), isBar))
+	NewWithT(t).Expect(moment.For(t.Context(), shopReaders["who sees every kind"])).To(HaveField("Orphans", HaveLen(4)))
+}

@@ -49,7 +49,12 @@ func indexOfDeployment(objects []*unstructured.Unstructured, name string) int {
 }
 
 // checkOptions refuses an option that would be unsafe on this hub, and warns of one that would do nothing yet.
-func (h *Hub) checkOptions(options []manifests.Option) error {
+func (h *Hub) checkOptions(ctx context.Context, options []manifests.Option) error {
+	for _, option := range options {
+		if err := h.checkNamespaces(ctx, option); err != nil {
+			return err
+		}
+	}
 	if slices.Contains(options, manifests.TenantLogs) {
 		served, err := h.serves(admissionv1.SchemeGroupVersion.WithKind(kindPolicy))
 		if err != nil {
@@ -69,6 +74,26 @@ func (h *Hub) checkOptions(options []manifests.Option) error {
 			"add OCM's policy framework with `clusteradm install hub-addon --names governance-policy-framework`")
 	}
 	return err
+}
+
+// checkNamespaces refuses to take over a namespace that no install has made, since it would go with the option.
+func (h *Hub) checkNamespaces(ctx context.Context, option manifests.Option) error {
+	objects, err := option.Objects()
+	if err != nil {
+		return err
+	}
+	namespaces, _ := split(objects, kindNamespace)
+	for _, namespace := range namespaces {
+		live, err := h.live(ctx, namespace)
+		if err != nil {
+			return err
+		}
+		if live != nil && live.GetLabels()[manifests.LabelOption] != string(option) {
+			return refuse("the namespace %[1]s exists, and an install without --%[2]s would later delete it with all that it holds: "+
+				"if that is right, run `kubectl label namespace %[1]s %[3]s=%[2]s`", live.GetName(), option, manifests.LabelOption)
+		}
+	}
+	return nil
 }
 
 // removeOptions deletes what the hub has of each option but those to keep, and says so.

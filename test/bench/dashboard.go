@@ -122,7 +122,7 @@ func (f *dashboardFleet) admit(ctx context.Context) ([]report.Row, error) {
 	f.progress("Signing in %d viewers", len(f.people))
 	var first report.Figure
 	for i, v := range f.people {
-		took, err := v.firstPage(ctx)
+		_, took, err := v.firstPage(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -182,7 +182,7 @@ func (f *dashboardFleet) whileChanging(ctx context.Context) ([]report.Row, error
 }
 
 // dashboardTimes are the samples of one period. Those of a failure are each of the last stream to show it.
-type dashboardTimes struct{ page, first, fromReport, fromStatus, whole report.Figure }
+type dashboardTimes struct{ page, signIn, first, fromReport, fromStatus, whole report.Figure }
 
 // sample takes turns at reporting a failure, opening pages and signing in, for one period.
 func (f *dashboardFleet) sample(ctx context.Context, state string) ([]report.Row, error) {
@@ -194,6 +194,7 @@ func (f *dashboardFleet) sample(ctx context.Context, state string) ([]report.Row
 	}
 	return slices.Concat(
 		withSlowest(state+": a newly opened page to its data", t.page, maxToData),
+		[]report.Row{{Title: state + ": signing in", Unit: report.Seconds, Barkeep: t.signIn}},
 		withSlowest(state+": the first page of a new session", t.first, maxToData),
 		withSlowest(state+": a cluster's report to the last page that shows its BarWork", t.fromReport, maxToChange),
 		withSlowest(state+": the Bar's new status to the last page that shows only that", t.fromStatus, maxToChange),
@@ -217,8 +218,8 @@ func (f *dashboardFleet) timePages(ctx context.Context, t *dashboardTimes) error
 		t.page = append(t.page, took)
 	}
 	again := *v
-	took, err := again.firstPage(ctx)
-	t.first = append(t.first, took)
+	signIn, first, err := again.firstPage(ctx)
+	t.signIn, t.first = append(t.signIn, signIn), append(t.first, first)
 	return errors.Join(err, again.post(ctx, "/auth/sign-out", ""))
 }
 

@@ -137,34 +137,49 @@ func (f *dashboardFleet) serverCosts(ctx context.Context) ([]report.Row, error) 
 		{Title: "Server's peak resident memory, program included", Unit: report.Bytes, Barkeep: report.Of(used.peak), Max: new(maxServerMemory)},
 		{Title: "Its anonymous memory at the end", Unit: report.Bytes, Barkeep: report.Of(used.anonymous)},
 	}
+	ended, err1 := f.audited(ctx)
 	f.server.stop()
-	pause(ctx, 2*longRest)
-	requests, err := f.fleet.Hub.Requests(f.server.started)
-	if err != nil {
+	all, err2 := f.audited(ctx)
+	if err := errors.Join(err1, err2); err != nil {
 		return rows, err
 	}
-	var alone, all, reviews float64
-	lists := sets.New[string]()
+	if all.watches == 0 {
+		return rows, errors.New("the audit log has none of the dashboard's watches")
+	}
+	// One set is one watch for each list.
+	oneSet := new(float64(all.lists.Len()))
+	return append(rows,
+		report.Row{Title: "Watches that it had opened on the hub with one viewer", Barkeep: report.Of(all.alone), Max: oneSet},
+		report.Row{Title: fmt.Sprintf("Those that it held at the end, with %d", len(f.people)), Barkeep: report.Of(all.watches - ended.watches), Max: oneSet},
+		report.Row{Title: "Those that had ended before, and were opened again", Barkeep: report.Of(ended.watches)},
+		report.Row{Title: "Its access reviews a second, sign-ins included", Barkeep: report.Of(all.reviews / time.Since(f.server.started).Seconds())},
+	), nil
+}
+
+// dashboardRequests counts what was asked of the hub as the server or as a viewer.
+type dashboardRequests struct {
+	// alone are those of the watches that were opened while there was one viewer.
+	watches, alone, reviews float64
+	// lists are what was watched.
+	lists sets.Set[string]
+}
+
+// audited counts the requests that have ended.
+func (f *dashboardFleet) audited(ctx context.Context) (dashboardRequests, error) {
+	pause(ctx, 2*longRest)
+	requests, err := f.fleet.Hub.Requests(f.server.started)
+	counts := dashboardRequests{lists: sets.New[string]()}
 	for _, r := range requests {
 		account := strings.TrimPrefix(r.User, serviceAccountPrefix)
 		switch {
 		case account != dashboardNamespace+":"+dashboardAccount && !strings.HasPrefix(account, viewersNamespace+":"):
 		case r.Resource == "selfsubjectaccessreviews":
-			reviews++
+			counts.reviews++
 		case r.Verb == "watch":
-			all++
-			alone += float64(oneIf(r.Time.Before(f.server.aloneUntil)))
-			lists.Insert(r.Path)
+			counts.watches++
+			counts.alone += float64(oneIf(r.Time.Before(f.server.aloneUntil)))
+			counts.lists.Insert(r.Path)
 		}
 	}
-	if all == 0 {
-		return rows, errors.New("the audit log has none of the dashboard's watches")
-	}
-	// One set is one watch for each list.
-	oneSet := new(float64(lists.Len()))
-	return append(rows,
-		report.Row{Title: "Watches that it had opened on the hub with one viewer", Barkeep: report.Of(alone), Max: oneSet},
-		report.Row{Title: fmt.Sprintf("The same by the end, with %d", len(f.people)), Barkeep: report.Of(all), Max: &alone},
-		report.Row{Title: "Its access reviews a second, sign-ins included", Barkeep: report.Of(reviews / time.Since(f.server.started).Seconds())},
-	), nil
+	return counts, err
 }

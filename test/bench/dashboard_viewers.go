@@ -153,13 +153,16 @@ func (v *viewer) post(ctx context.Context, path, body string) error {
 	return response.Body.Close()
 }
 
-// firstPage starts a new session, and times its overview. The server knows none of the session's rights yet.
-func (v *viewer) firstPage(ctx context.Context) (report.Sample, error) {
+// firstPage starts a new session. It times the sign-in, in which the server asks for the person's rights, and then the overview.
+func (v *viewer) firstPage(ctx context.Context) (signIn, page report.Sample, err error) {
 	v.cookies = nil
+	start := time.Now()
 	if err := v.post(ctx, "/auth/token", v.token); err != nil {
-		return report.Sample{}, err
+		return signIn, page, err
 	}
-	return v.timePage(ctx, overviewPath)
+	signIn.Value = time.Since(start).Seconds()
+	page, err = v.timePage(ctx, overviewPath)
+	return signIn, page, err
 }
 
 // timePage opens a page, and returns the time until the whole of its first event has come.

@@ -24,6 +24,8 @@ func (l *life) options() {
 	l.create(l.hub, theirs)
 	l.Expect(l.manage("install").stderr).NotTo(ContainSubstring("Removing what"), "a namespace that no install made")
 	l.Expect(reread(l.env, l, l.hub, theirs).DeletionTimestamp).To(BeNil())
+	l.Expect(l.refusalOf("install", "--governance")).To(ContainSubstring("kubectl label namespace barkeep-policies"))
+	l.mustKubectl(l.hub, "label", "namespace", theirs.Name, manifests.LabelOption+"=governance")
 
 	l.mustKubectl(l.hub, append([]string{"cordon"}, sandbox.Nodes...)...)
 	held, out := l.follow("install", "--dashboard")

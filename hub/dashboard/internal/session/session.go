@@ -38,8 +38,8 @@ type Session struct {
 	Client client.WithWatch
 	// Rights answers what those are.
 	Rights *Rights
-	// LogStreams counts the logs that the session has open.
-	LogStreams atomic.Int32
+	// Requests counts those that are being answered, and LogStreams the logs among them.
+	Requests, LogStreams atomic.Int32
 
 	id    string
 	began time.Time

@@ -5,16 +5,20 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 )
 
 const (
 	// maxSessions is how many a Store holds. Past maxPerPerson, a person's oldest one ends.
 	maxSessions  = 2000
 	maxPerPerson = 10
+	// maxPerNamespace is the same for all ServiceAccounts of a namespace, of which one tenant can make any number.
+	maxPerNamespace = 100
 )
 
 // ErrFull means that no more people can sign in.
@@ -56,16 +60,10 @@ func (s *Store) Find(id string) *Session {
 func (s *Store) add(session *Session) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var own []*Session
-	for _, other := range s.sessions {
-		if other.Name == session.Name {
-			own = append(own, other)
-		}
-	}
-	if len(own) >= maxPerPerson {
-		oldest := slices.MinFunc(own, func(a, b *Session) int { return a.began.Compare(b.began) })
-		oldest.End()
-		delete(s.sessions, oldest.id)
+	s.makeRoom(maxPerPerson, func(name string) bool { return name == session.Name })
+	if namespace, _, err := serviceaccount.SplitUsername(session.Name); err == nil {
+		prefix := serviceaccount.MakeUsername(namespace, "")
+		s.makeRoom(maxPerNamespace, func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	if len(s.sessions) >= maxSessions {
 		return ErrFull
@@ -81,4 +79,19 @@ func (s *Store) add(session *Session) error {
 		delete(s.sessions, session.id)
 	})
 	return nil
+}
+
+// makeRoom ends the oldest session of some people, if they have as many as the limit.
+func (s *Store) makeRoom(limit int, includes func(name string) bool) {
+	var theirs []*Session
+	for _, session := range s.sessions {
+		if includes(session.Name) {
+			theirs = append(theirs, session)
+		}
+	}
+	if len(theirs) >= limit {
+		oldest := slices.MinFunc(theirs, func(a, b *Session) int { return a.began.Compare(b.began) })
+		oldest.End()
+		delete(s.sessions, oldest.id)
+	}
 }

@@ -113,3 +113,15 @@ func TestAFullStoreTurnsAwayNewcomersAndSignsNobodyOut(t *testing.T) {
 	ann.End()
 	g.Eventually(open, "1m").Should(Succeed())
 }
+
+func TestOneNamespacesAccountsCannotFillTheStore(t *testing.T) {
+	g := NewWithT(t)
+	store, _ := newStore(t, time.Hour)
+	neighbour := signIn(t, store, "system:serviceaccount:shop-2:ci")
+	for i := range maxPerNamespace + 5 {
+		signIn(t, store, fmt.Sprint("system:serviceaccount:shop:ci", i))
+	}
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	g.Expect(store.sessions).To(And(HaveLen(maxPerNamespace+1), HaveKey(neighbour.id)))
+}

@@ -33,6 +33,8 @@ type Desk struct {
 	// Plain reports whether a request is from a browser on the server's own machine, as through a port-forward.
 	// Any other gets cookies that work only over HTTPS.
 	Plain func(*http.Request) bool
+	// Welcome, if set, is the last step of signing in.
+	Welcome func(context.Context, *session.Session)
 }
 
 // AddTo adds the routes below /auth/ to a mux. sameOrigin guards those that only the page itself may use.
@@ -88,6 +90,9 @@ func (d *Desk) open(w http.ResponseWriter, r *http.Request, tokens oauth2.TokenS
 	}
 	if last := d.SessionOf(r); last != nil {
 		last.End()
+	}
+	if d.Welcome != nil {
+		d.Welcome(ctx, opened)
 	}
 	logr.FromContextOrDiscard(ctx).Info("Signed in", "user", opened.Name)
 	d.setCookie(w, r, sessionCookie, id, d.Sessions.Lifetime)
