@@ -59,6 +59,8 @@ func (f *viewFlags) openChosen(ctx context.Context, choice fleet.Choice, args []
 		return nil, err
 	case len(args) == 1:
 		return v, nil
+	case allNamespaces && !choice.All():
+		v.scope = fleet.Scope{} // A user who may not list them all cannot be sure to find every match.
 	case allNamespaces:
 		v.scope = fleet.Scope{Fallback: v.namespace}
 	case !choice.All():
@@ -73,12 +75,12 @@ func (v *view) single() bool { return v.scope.Name != "" }
 
 // errNoMatch is the error for a view that holds no Bar, and names none.
 func (v *view) errNoMatch() error {
-	where := "that you may read"
+	where, flag := "in any namespace", "--all-namespaces"
 	if v.scope.Namespace != "" {
-		where = fmt.Sprintf("in namespace %q", v.scope.Namespace)
+		where, flag = fmt.Sprintf("in namespace %q", v.scope.Namespace), "--namespace "+v.scope.Namespace
 	}
 	if v.choice.Selector == nil {
 		return fmt.Errorf("there is no Bar %s", where)
 	}
-	return fmt.Errorf("no Bar %s matches %q: `kubectl get bars --all-namespaces --show-labels` lists the labels", where, v.choice.Selector)
+	return fmt.Errorf("no Bar %s matches %q: `kubectl get bars %s --show-labels` lists the labels", where, v.choice.Selector, flag)
 }

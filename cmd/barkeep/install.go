@@ -67,6 +67,9 @@ func newInstallCommand() *cobra.Command {
 					}
 				}
 				next := "`" + cmd.Root().DisplayName() + " enable CLUSTER` brings in a cluster that does not have it yet."
+				if o.Dashboard {
+					next += "\nTo reach the dashboard: kubectl port-forward --namespace barkeep-system service/barkeep-dashboard 8080"
+				}
 				return "Barkeep is installed and up to date. " + next, bundle, hub.Install(ctx, bundle)
 			})
 		},

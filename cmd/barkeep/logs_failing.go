@@ -30,8 +30,11 @@ func (o *logsOptions) pickFailing(ctx context.Context, kube kubeFlags) error {
 	}
 	failing := failingClusters(b)
 	if len(failing) == 0 {
-		return fmt.Errorf("the Bar fails on no cluster: name a cluster with --cluster; `barkeep status %s` shows its state",
-			text.BarArgs(b.Namespace, b.Name))
+		hint := fmt.Sprintf("`barkeep status %s` lists them", text.BarArgs(b.Namespace, b.Name))
+		if b.Unlisted > 0 {
+			hint = "you may not list them, so ask an administrator for the names"
+		}
+		return fmt.Errorf("the Bar fails on no cluster: name a cluster with --cluster; %s", hint)
 	}
 	o.clusters, o.picked = failing[:min(len(failing), maxFailingClusters)], true
 	total := max(len(failing), int(b.Counts.Failed))

@@ -100,14 +100,8 @@ func (o *rolloutStatusOptions) followOne(cmd *cobra.Command, j *judge, out io.Wr
 
 // followSeveral shows the Bars' progress on out, and then prints the tally for programs.
 func (o *rolloutStatusOptions) followSeveral(cmd *cobra.Command, j *judge, out io.Writer) error {
-	screen, log, first := console.NewScreen(out), progressLog{}, true
-	err := j.follow(cmd.Context(), func(s *fleet.Snapshot) error {
-		for _, gap := range s.Gaps {
-			if first && gap.Part == fleet.PartNamespaces { // No other gap bears on the result.
-				fmt.Fprint(cmd.ErrOrStderr(), console.Gaps(&fleet.Snapshot{Gaps: []fleet.Gap{gap}}))
-			}
-		}
-		first = false
+	screen, log := console.NewScreen(out), progressLog{}
+	err := j.follow(cmd.Context(), func(*fleet.Snapshot) error {
 		if screen.Live() || !o.wait {
 			return screen.Show(console.Tally(j.last))
 		}

@@ -87,6 +87,9 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if o.people {
+		v.scope.Fallback = "" // A result about some namespaces would pass for one about all.
+	}
 	screen := console.NewScreen(cmd.OutOrStdout())
 	o.style.Color = screen.Color()
 	show := o.shower(cmd, v, screen)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,15 +33,23 @@ func (v viewer) revisions(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	bar, err := request.Get(ctx, v.client, barKey(r))
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadGateway)
+		http.Error(w, err.Error(), statusOf(err))
 		return
 	}
 	history, err := request.History(ctx, v.client, bar)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadGateway)
+		http.Error(w, err.Error(), statusOf(err))
 		return
 	}
 	_ = sendEvent(w, fleet.Revisions(bar, history)) // It fails only if the page has gone.
+}
+
+// statusOf returns the HTTP status for a failure to read the hub.
+func statusOf(err error) int {
+	if apierrors.IsForbidden(err) {
+		return http.StatusForbidden
+	}
+	return http.StatusBadGateway
 }
 
 // logEvent is some lines of a log, or why there will be no more.

@@ -23,8 +23,13 @@ func (h *Hub) Install(ctx context.Context, b *Bundle) error {
 	if err := h.checkPlatform(ctx); err != nil {
 		return err
 	}
-	if err := h.checkOptions(ctx, b.Options); err != nil {
+	if err := h.checkOptions(b.Options); err != nil {
 		return err
+	}
+	for _, option := range b.Options {
+		if err := h.checkNamespaces(ctx, option); err != nil {
+			return err
+		}
 	}
 	objects, err := h.withoutUnserved(b.Objects)
 	if err != nil {

@@ -49,12 +49,7 @@ func indexOfDeployment(objects []*unstructured.Unstructured, name string) int {
 }
 
 // checkOptions refuses an option that would be unsafe on this hub, and warns of one that would do nothing yet.
-func (h *Hub) checkOptions(ctx context.Context, options []manifests.Option) error {
-	for _, option := range options {
-		if err := h.checkNamespaces(ctx, option); err != nil {
-			return err
-		}
-	}
+func (h *Hub) checkOptions(options []manifests.Option) error {
 	if slices.Contains(options, manifests.TenantLogs) {
 		served, err := h.serves(admissionv1.SchemeGroupVersion.WithKind(kindPolicy))
 		if err != nil {

@@ -55,11 +55,11 @@ func TestAnOptionIsCheckedAgainstWhatTheHubServes(t *testing.T) {
 	g, kinds := NewWithT(t), meta.NewDefaultRESTMapper(nil)
 	var said []string
 	h := &Hub{Client: servingHub{kinds: kinds}, Progress: func(line string) { said = append(said, line) }}
-	g.Expect(h.checkOptions(t.Context(), []manifests.Option{manifests.TenantLogs})).To(MatchError(ContainSubstring("or leave out --tenant-logs")))
-	g.Expect(h.checkOptions(t.Context(), []manifests.Option{manifests.Dashboard, manifests.Governance})).To(Succeed())
+	g.Expect(h.checkOptions([]manifests.Option{manifests.TenantLogs})).To(MatchError(ContainSubstring("or leave out --tenant-logs")))
+	g.Expect(h.checkOptions([]manifests.Option{manifests.Dashboard, manifests.Governance})).To(Succeed())
 
 	kinds.Add(admissionv1.SchemeGroupVersion.WithKind(kindPolicy), meta.RESTScopeRoot)
 	kinds.Add(governancePolicy, meta.RESTScopeRoot)
-	g.Expect(h.checkOptions(t.Context(), manifests.Options())).To(Succeed())
+	g.Expect(h.checkOptions(manifests.Options())).To(Succeed())
 	g.Expect(said).To(ConsistOf(HavePrefix("Warning: this hub has no Policy API")))
 }

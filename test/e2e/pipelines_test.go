@@ -51,7 +51,10 @@ func TestAPipelineFollowsSeveralBarsThroughAnApproval(t *testing.T) {
 	_, out := e.follow("rollout", "status", shop)
 	e.Eventually(out).Should(gbytes.Say("/web: AwaitingApproval"))
 	e.barkeep("rollout", "approve", "web")
-	e.outcomeOf(0, "status", shop, "--all-namespaces", "--wait", viewer)
+	e.outcomeOf(0, "status", shop, "--all-namespaces", "--wait")
+	for _, command := range []string{"status -A --exit-code", "status -A " + shop, "rollout status -A " + shop} {
+		e.Expect(e.refusalOf(append(strings.Fields(command), viewer)...)).To(ContainSubstring("may not read Bars in all namespaces"))
+	}
 	e.Eventually(out).Should(gbytes.Say("2 Bars: 2 done"))
 	diff(0, files, shop, "--exit-code")
 	for _, user := range []string{editor, "--as="} {

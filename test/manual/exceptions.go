@@ -15,7 +15,6 @@ var exceptions = map[string]string{
 	"kubectl create secret generic barkeep-dashboard-oidc": "it names the reader's OIDC provider; the dashboard's tests run one on loopback",
 	"kubectl get policies":                                 "it needs OCM's policy framework; TestBarsShowAsPolicies reads the same objects",
 	"kubectl describe policy":                              "it needs OCM's policy framework; TestBarsShowAsPolicies reads the same objects",
-	"BARKEEP_GOVERNANCE_BIN=":                              "it needs OCM's governance programs, which the reader supplies",
 	"apiVersion: wgpolicyk8s.io":                           "it is Barkeep's output, of a kind that the hub need not have",
 	"{CheckSuspended, suspended}":                          "it is a fragment of Go, from the hub's plan",
 	"global(\"scheduling.":                                 "it is a fragment of Go, from the table of kinds",

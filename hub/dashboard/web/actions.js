@@ -117,11 +117,11 @@ function showPlan(dialog, bar, order, {title, changes, seen}) {
     try {
       const {done} = await post(bar, 'act', {...order, seen});
       dialog.close();
-      if (document.getElementById('user')) tell(done);
+      if (document.getElementById('user')) tell(`${bar}: ${done}`);
     } catch (error) {
       confirm.remove();
       if (dialog.isConnected) body.append(failure(error));
-      else if (document.getElementById('user')) tell(explain(error), 'NonCompliant');
+      else if (document.getElementById('user')) tell(`${bar}: ${explain(error)}`, 'NonCompliant');
     }
   });
 }

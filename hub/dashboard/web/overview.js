@@ -13,6 +13,7 @@ export function overviewPage(view) {
   const clusters = {};
   for (const state of clusterStates) clusters[state] = (clusters[state] ?? 0) + 1;
   const listed = !lacks(view, 'Clusters');
+  if (!listed && lacks(view, 'Namespaces') && sum(view.bars) === 0) return h('div.blank', icon('Unknown'), h('h1', headline(view)));
   return h('div.stack',
     h('h1', headline(view)),
     h('div.tiles', stateTile('Bars compliant', view.bars), listed && [stateTile('Clusters compliant', clusters), agentTile(view)], rolloutTile(view.rollouts)),

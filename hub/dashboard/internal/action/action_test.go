@@ -170,3 +170,10 @@ func TestAnOrderNeedsItsOwnPreview(t *testing.T) {
 	g.Expect(Do(t.Context(), hub, web, Order{Action: "suspend", Seen: plan.Seen})).To(Equal("The Bar is suspended."))
 	g.Expect(hub.patches).To(ConsistOf(MatchJSON(`{"metadata": {"uid": "first"}, "spec": {"suspend": true}}`)))
 }
+
+func TestTheApprovalOfAFirstRevisionNamesItsImages(t *testing.T) {
+	h := waiting()
+	h.bar.Status.Rollout.LastGoodRevision = ""
+	NewWithT(t).Expect(Preview(t.Context(), h, web, Order{Action: "approve"})).
+		To(HaveField("Changes", ContainElement("Images: nginx:1.28.")))
+}

@@ -132,16 +132,20 @@ func unpin(s subject) (*Plan, error) {
 
 // difference says how one revision differs from another, as far as the person may read them.
 func (s subject) difference(from, to string) []string {
-	if from == "" || from == to {
+	if from == to {
 		return nil
 	}
 	history, err := s.history()
 	if err != nil {
-		return []string{fmt.Sprintf("How revision %s differs from %s is not shown: the Bar's history cannot be read with your rights.", to, from)}
+		return []string{fmt.Sprintf("What revision %s brings is not shown: the Bar's history cannot be read with your rights.", to)}
 	}
 	before, after := history.Find(from), history.Find(to)
-	if before == nil || after == nil {
+	switch {
+	case after == nil:
 		return nil
+	case before == nil:
+		only := fleet.Revisions(s.bar, revision.History{*after})[0]
+		return []string{"There is no earlier revision to compare it with.", fmt.Sprintf("Images: %s.", cmp.Or(text.Names(only.Images), "none"))}
 	}
 	pair := fleet.Revisions(s.bar, revision.History{*before, *after})
 	var lines []string
@@ -168,7 +172,11 @@ type sender interface {
 
 func (s subject) sending(asked sender) func(context.Context, client.Client) (string, error) {
 	return func(ctx context.Context, c client.Client) (string, error) {
-		sentence, _, err := asked.Send(ctx, c, client.ObjectKeyFromObject(s.bar))
+		sentence, after, err := asked.Send(ctx, c, client.ObjectKeyFromObject(s.bar))
+		// Whoever may not list clusters learns of a mistyped name only from the hub controller.
+		if err == nil && s.Cluster != "" && request.UnusedPins(after) != "" {
+			sentence += "\nWarning: " + request.UnusedPins(after)
+		}
 		return sentence, err
 	}
 }
