@@ -223,7 +223,7 @@ func (v *visitor) ask(request, body string) reply {
 // listen returns all that a request is answered with, as it comes. The buffer is closed when the server ends it.
 func (v *visitor) listen(request string) *gbytes.Buffer {
 	v.t.Helper()
-	response, heard := v.send(v.ctx, request, ""), gbytes.NewBuffer()
+	response, heard := v.send(v.ctx, request, ""), gbytes.NewBuffer() //nolint:bodyclose // The goroutine closes it.
 	go func() {
 		defer response.Body.Close()
 		_, _ = io.Copy(heard, response.Body) // The test's end cuts it off.
