@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [nodes, release, upgrade]
+  build-tags: [models, nodes, release, upgrade]
 linters:
   default: standard
   enable:

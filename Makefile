@@ -171,6 +171,10 @@ faults: build tools ## Crash at every write, inject 1,000 random faults, stage o
 	go test -count=1 -timeout 60m -v ./test/faults -full $(if $(SEED),-run Random -seed $(SEED)) $(TESTFLAGS)
 	$(if $(SEED)$(TESTFLAGS),,go test -count=1 -timeout 30m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 10000)
 
+.PHONY: models
+models: ## Check the models of removal, shared objects and failover in every order, with spin and gcc
+	go test -tags models -count=1 -timeout 20m -v $(TESTFLAGS) ./test/models
+
 .PHONY: fuzz
 fuzz: ## Run each fuzz test for FUZZTIME
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ name; do \
@@ -181,7 +185,10 @@ fuzz: ## Run each fuzz test for FUZZTIME
 demo: build tools ## Start a hub and three clusters, and run the example Bars on them
 	@$(MAKE) --no-print-directory demo-down
 	bin/sandbox up --dir $(DEMO) $(if $(OCM_BIN),--ocm-bin '$(OCM_BIN)')
-	bin/kubectl $(DEMO_HUB) apply -f manifests/examples
+	bin/barkeep grant default --secrets $(DEMO_HUB)
+	bin/kubectl $(DEMO_HUB) create secret generic wiki-db --from-literal=password=first
+	bin/kubectl $(DEMO_HUB) label secret wiki-db barkeep.dev/sync=true
+	bin/kubectl $(DEMO_HUB) apply -f manifests/examples -f manifests/examples/demo
 	bin/kubectl $(DEMO_HUB) wait bars --all --all-namespaces --for=condition=Ready --timeout=3m
 	bin/barkeep status $(DEMO_HUB)
 	@link=$$(hack/demo-dashboard start $(DEMO)) && printf '%s\n' '' \
@@ -200,8 +207,14 @@ demo: build tools ## Start a hub and three clusters, and run the example Bars on
 		'  barkeep status web --watch' \
 		'  barkeep logs web --cluster cluster1 --previous' \
 		'' \
-		'  # Cut a cluster off from the hub, and bring it back.' \
+		'  # Give a whole application a new password, and see it arrive.' \
+		"  kubectl patch secret wiki-db -p '{\"stringData\":{\"password\":\"second\"}}'" \
+		'  barkeep rollout status wiki' \
+		'  barkeep secrets' \
+		'' \
+		'  # Cut a cluster off from the hub. The others take its replicas until it is back.' \
 		'  sandbox partition cluster2' \
+		'  barkeep status search --watch' \
 		'  sandbox heal cluster2' \
 		'' \
 		'Stop it all with: make demo-down'
