@@ -63,6 +63,8 @@ func Start(n harness.Tenant, clusters ...*sandbox.Cluster) *Server {
 	mux.Handle("/mutate", &admission.Webhook{Handler: admission.HandlerFunc(mutate)})
 	server := httptest.NewUnstartedServer(mux)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	// A connection would outlast the pod that this server stands for, and the API server would go on using it.
+	server.Config.SetKeepAlivesEnabled(false)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	server.StartTLS()
 
