@@ -212,7 +212,7 @@ demo: build tools ## Start a hub and three clusters, and run the example Bars on
 		'  barkeep rollout status wiki' \
 		'  barkeep secrets' \
 		'' \
-		'  # Cut a cluster off from the hub. The others take its replicas until it is back.' \
+		'  # Cut a cluster off from the hub. After 90 s the others take its replicas, until it is back.' \
 		'  sandbox partition cluster2' \
 		'  barkeep status search --watch' \
 		'  sandbox heal cluster2' \

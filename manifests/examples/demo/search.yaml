@@ -1,5 +1,5 @@
 # Six replicas in all, divided among the clusters. The others make up for one that falls silent.
-# The waits are short, so that a failover and the way back can be watched.
+# The waits are short, so that they can be watched. Silence still takes three heartbeats to show.
 apiVersion: barkeep.dev/v1alpha1
 kind: Bar
 metadata:
