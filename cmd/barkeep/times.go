@@ -32,11 +32,13 @@ func parseUntil(value string, now time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf(`--until %q is not a time: write it like 18:00, 2030-01-31, "2030-01-31 18:00", `+
 			`"2030-01-31 18:00 Europe/Lisbon" or 2030-01-31T18:00:00Z, or pass --for 3d`, value)
 	}
-	t := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), 0, 0, now.Location())
-	if !t.After(now) {
-		t = t.AddDate(0, 0, 1)
+	on := func(day int) time.Time {
+		return time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), 0, 0, now.Location())
 	}
-	return t, nil
+	if today := on(now.Day()); today.After(now) {
+		return today, nil
+	}
+	return on(now.Day() + 1), nil // Not a day after today's, which has moved if the clock skipped it.
 }
 
 // longUnits splits the weeks and days, which time.ParseDuration does not know, from the rest.

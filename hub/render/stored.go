@@ -67,6 +67,20 @@ func (r *Revision) storedReadable(data []byte) bool {
 
 // DecodeRevision returns the revision that Encode stored.
 func DecodeRevision(stored []byte) (*Revision, error) {
+	r, err := decodeRevision(stored)
+	if err != nil {
+		return nil, err
+	}
+	// Revision.json joins these as they are, so each must be an object.
+	for i, manifest := range r.ResourcesFrom {
+		if !bytes.HasPrefix(manifest.Raw, []byte("{")) {
+			return nil, fmt.Errorf("resourcesFrom[%d] is not a manifest", i)
+		}
+	}
+	return r, nil
+}
+
+func decodeRevision(stored []byte) (*Revision, error) {
 	var outer struct {
 		envelope
 		Revision

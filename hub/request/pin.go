@@ -73,8 +73,7 @@ func Pin(clusters []string, reason string, until, now time.Time) (*Pinning, erro
 	return &Pinning{edit: edit, check: check}, nil
 }
 
-// unreadable reports whether a character would break the annotation. Pins are written as JSON, which does
-// not escape these, and read as YAML, which refuses them.
+// unreadable reports whether a character is one that YAML takes for no text, as after a wrong encoding.
 func unreadable(r rune) bool { return r >= 0x7f && r <= 0x9f || r == 0xfffe || r == 0xffff }
 
 // Unpin ends the pins on some clusters.

@@ -4,6 +4,7 @@ package promql
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"time"
 
@@ -111,9 +112,9 @@ func (n *narrowing) narrow(expr parser.Expr, back time.Duration, past bool) pars
 			return n.recent(e, back > 0)
 		}
 	case *parser.MatrixSelector:
-		n.selector(e.VectorSelector.(*parser.VectorSelector), back+e.Range, past)
+		n.selector(e.VectorSelector.(*parser.VectorSelector), further(back, e.Range), past)
 	case *parser.SubqueryExpr:
-		e.Expr = n.narrow(e.Expr, back+e.Range, past || e.OriginalOffset != 0 || e.Timestamp != nil)
+		e.Expr = n.narrow(e.Expr, further(back, e.Range), past || e.OriginalOffset != 0 || e.Timestamp != nil)
 	case *parser.Call:
 		for i, arg := range e.Args {
 			// The time of a sample is what timestamp asks for, however old that is.
@@ -131,6 +132,9 @@ func (n *narrowing) narrow(expr parser.Expr, back time.Duration, past bool) pars
 	}
 	return expr
 }
+
+// further adds two ranges. A sum that would overflow is the longest duration, so that it stays over the limit.
+func further(back, more time.Duration) time.Duration { return back + min(more, math.MaxInt64-back) }
 
 // selector gives a selector its values and its tenant, and reports whether it is about the present.
 func (n *narrowing) selector(s *parser.VectorSelector, back time.Duration, past bool) bool {

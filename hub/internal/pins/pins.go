@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -74,6 +75,9 @@ func parse(value string) ([]Pin, error) {
 		if len(validation.IsDNS1123Subdomain(pin.Cluster)) > 0 {
 			return nil, fmt.Errorf("%q is not the name of a cluster", text.Clip(pin.Cluster, 64))
 		}
+		if _, err := pin.Until.MarshalJSON(); err != nil { // Some times can be parsed and not written.
+			return nil, fmt.Errorf("the pin of %s ends at no valid time", pin.Cluster)
+		}
 	}
 	return all, nil
 }
@@ -84,5 +88,8 @@ func Format(all []Pin) string {
 		return ""
 	}
 	value, _ := json.Marshal(all) // Only a year past 9999 could fail.
-	return string(value)
+	return notInYAML.ReplaceAllStringFunc(string(value), func(char string) string { return fmt.Sprintf(`\u%04x`, []rune(char)[0]) })
 }
+
+// notInYAML matches what JSON leaves as it is, and YAML refuses or alters unless it is escaped.
+var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)

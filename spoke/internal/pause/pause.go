@@ -6,6 +6,7 @@ import (
 	"time"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 // State is what the annotation means at one time.
@@ -29,7 +30,7 @@ func Of(applied *api.AppliedBar, now time.Time) State {
 	switch {
 	case err != nil:
 		return State{Paused: true, Message: fmt.Sprintf("enforcement is paused with no end: %s on the AppliedBar is %q; "+
-			"remove it, or use a time such as 2030-01-02T15:04:05Z", api.AnnotationPausedUntil, value)}
+			"remove it, or use a time such as 2030-01-02T15:04:05Z", api.AnnotationPausedUntil, text.Clip(value, 64))}
 	case now.Before(until):
 		message := "enforcement is paused on the cluster until " + until.UTC().Format(time.RFC3339)
 		return State{Paused: true, Until: until, Message: message}

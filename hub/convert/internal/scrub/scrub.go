@@ -11,6 +11,9 @@ type rule struct {
 
 func replace(pattern, replacement string) rule { return rule{regexp.MustCompile(pattern), replacement} }
 
+// nextMessage matches the start of a line that is Helm's own.
+const nextMessage = `\n(?:Error: |warning: |WARNING: |level=[A-Z]+ |\w+\.go:\d+: |\d{4}/\d\d/\d\d \d\d:)`
+
 var rules = []rule{
 	// Kustomize quotes whole generators, patches and objects.
 	replace(`(?s)literal sources \[.*expected key=value`, "a generator has a literal that is not key=value"),
@@ -22,8 +25,8 @@ var rules = []rule{
 	replace(`(?s)(missing kind|missing metadata\.name|empty item at .*?) in object .*`, "$1 in an object"),
 	replace(`(?s)(: node contents| for the following resource):.*`, ""),
 
-	// Helm quotes values that do not fit the chart's.
-	replace(`(non-table value|non table for \S+) \(.*\)`, "$1"),
+	// Helm quotes values that do not fit the chart's. One may have several lines, so it lasts until the next message.
+	replace(`(?s)(non-table value|non table for \S+) \(.*?(`+nextMessage+`|$)`, "$1$2"),
 	replace(`(?s)(failed parsing --set(?:-string|-json)?) data.*`,
 		"$1: write KEY=VALUE, with a backslash before each comma in the value"),
 	replace(`(at '[^']*': )'.*' (does not match pattern|is not valid)`, "${1}the value $2"),
