@@ -129,12 +129,15 @@ func (k *Keyring) store(ctx context.Context, secret *corev1.Secret, keys ring) e
 	}
 	// The keys go when the addon does. The ServiceAccount stays as it is through upgrades.
 	account := &corev1.ServiceAccount{}
-	err := k.Client.Get(ctx, client.ObjectKey{Namespace: k.Namespace, Name: api.AgentName}, account)
-	if err == nil {
+	switch err := k.Client.Get(ctx, client.ObjectKey{Namespace: k.Namespace, Name: api.AgentName}, account); {
+	case err == nil:
 		owner := metav1.OwnerReference{APIVersion: "v1", Kind: "ServiceAccount", Name: account.Name, UID: account.UID}
 		secret.OwnerReferences = []metav1.OwnerReference{owner}
-	} else if !apierrors.IsNotFound(err) {
+	case !apierrors.IsNotFound(err):
 		return err
+	case k.held() != nil:
+		// The Secret has gone with its owner, and the agent is about to. Nothing would ever delete a new one.
+		return fmt.Errorf("the addon is being removed: %w", err)
 	}
 	return k.Client.Create(ctx, secret)
 }
