@@ -51,7 +51,7 @@ func (u *user) fromChart() {
 		To(Equal(`1 {"memory":"1Gi"} node1 [{"operator":"Exists"}] system-cluster-critical`))
 	u.waitAgents(And(ContainSubstring("registry.example/barkeep:next"), ContainSubstring("--log-level=debug")))
 	u.Expect(u.must("kubectl get addontemplates -o name")).To(MatchRegexp(`^\S+\n\S+\n$`), "a late cluster still needs the old template")
-	u.must(install + configValues) // Back to a template that Helm has left.
+	u.must(install + configValues)                                                        // Back to a template that Helm has left.
 	u.must("kubectl wait namespace/barkeep-policies --for=delete --timeout=%s", patience) // Helm does not wait for a namespace to go.
 	u.Expect(u.must("kubectl get deployments,clusterrolebindings,namespaces -A -o name -l %s", manifests.LabelOption)).To(BeEmpty())
 	u.waitAgents(ContainSubstring(manifests.Image))
