@@ -29,7 +29,8 @@ const (
 	oddImage = `example.com/broken:'"{{hub fail "a" hub}}{{ fail "b" }}\`
 )
 
-// governed is a fleet with the policy framework. With OCM's programs, one has their addons. two never has.
+// governed is a fleet with the policy framework. If OCM's programs are given, cluster one runs their
+// addons. Cluster two never does.
 type governed struct {
 	*env
 	one, two *sandbox.Cluster

@@ -18,7 +18,7 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
-// lodger is a tenant with one Bar on one cluster. Its name is the Bar's, and is in its image and its log.
+// lodger is a tenant with one Bar on one cluster. The Bar's name is also in its image and its log.
 type lodger struct {
 	*visitor
 	member

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// grace is how long a cluster's own addon is given to write the right status. It doubles, up to
-	// maxGrace, each time that the addon puts a wrong one back.
+	// grace is how long a cluster's own addon is given to write the right status. A dispute's patience starts
+	// at that, and doubles, up to maxGrace, each time that the addon puts a wrong one back.
 	grace    = 5 * time.Second
 	maxGrace = time.Hour
 	// maxCorrections is the most statuses that one pass writes.
