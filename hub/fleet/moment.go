@@ -102,7 +102,11 @@ func (m *Moment) For(ctx context.Context, reader Reader) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared, _ := m.snapshots.LoadOrStore(r.key(), sharedSnapshot{r, sync.OnceValue(func() *Snapshot { return m.build(r) })})
+	key := r.key()
+	shared, found := m.snapshots.Load(key)
+	if !found {
+		shared, _ = m.snapshots.LoadOrStore(key, sharedSnapshot{r, sync.OnceValue(func() *Snapshot { return m.build(r) })})
+	}
 	return shared.(sharedSnapshot).get(), nil
 }
 

@@ -32,7 +32,7 @@ const (
 // It returns an error only if there could be no first Snapshot. After that a lost connection shows
 // as Stale, with ReasonConnectionLost, until everything has been read afresh.
 func (c *Client) Watch(ctx context.Context, scope Scope, show func(*Snapshot)) error {
-	return c.watch(ctx, scope, func(m *Moment) { show(Build(m.whole())) })
+	return c.WatchChosen(ctx, scope, Choice{}, show)
 }
 
 // Share is Watch of the whole fleet for many readers.

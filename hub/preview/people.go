@@ -33,7 +33,7 @@ func (e *edit) addWaits(out *Bar, plan *delivery.Plan, reached map[string]bool) 
 	if rollout.Blocked(&plan.Rollout.RolloutState) {
 		out.waitf(ReasonBlocked, "revision %s is blocked until `barkeep rollout retry %s`", plan.Rollout.BlockedRevision, args)
 	}
-	if e.after.Spec.Suspend && (len(out.Groups)+len(out.Lost) > 0 || out.recounts()) {
+	if e.after.Spec.Suspend && out.changesClusters() {
 		out.waitf(api.ReasonSuspended, "the Bar is suspended until spec.suspend is set to false")
 	}
 	if plan.Removals.TooMany && plan.HeldRemovals != nil && len(out.Lost) > 0 {

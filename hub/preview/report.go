@@ -28,7 +28,7 @@ func (r *Report) Changes() bool {
 }
 
 func (b *Bar) changes() bool {
-	return b.Cluster == nil || len(b.Groups)+len(b.Lost) > 0 || b.recounts()
+	return b.Cluster == nil || b.changesClusters()
 }
 
 // WaitsForPerson reports whether a change would not reach all of its clusters until someone acts.
@@ -270,3 +270,6 @@ func list(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// changesClusters reports whether some cluster would be sent something else, or lose the Bar.
+func (b *Bar) changesClusters() bool { return len(b.Groups)+len(b.Lost) > 0 || b.recounts() }
