@@ -7,6 +7,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -14,10 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/internal/intern"
 	"github.com/barkeep-dev/barkeep/hub/liveness"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/work"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
+	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
 // cacheOptions limits the cache to the objects, and the parts of them, that the hub reads.
@@ -26,20 +29,68 @@ func cacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&api.BarWork{}:               {Transform: daemon.Trim(work.Condense)},
-			&corev1.ConfigMap{}:          {Label: daemon.HasLabel(api.LabelSync)},
-			&appsv1.ControllerRevision{}: {Label: daemon.HasLabel(api.LabelRevisionOf)},
-			&coordinationv1.Lease{}:      {Field: named(api.HeartbeatLease), Transform: daemon.Trim(liveness.TrimLease)},
-			&api.BarAgent{}: {Field: named(api.AddonName), Transform: daemon.Trim(func(agent *api.BarAgent) {
-				agent.ManagedFields, agent.Labels, agent.Annotations = nil, nil, nil
-			})},
-			&rbacv1.RoleBinding{}: {Field: named(api.AgentName)},
-			&addonv1alpha1.ManagedClusterAddOn{}: {Field: named(api.AddonName), Transform: daemon.Trim(func(addon *addonv1alpha1.ManagedClusterAddOn) {
-				addon.ManagedFields, addon.Status = nil, addonv1alpha1.ManagedClusterAddOnStatus{Conditions: addon.Status.Conditions}
-			})},
-			&clusterv1.ManagedCluster{}: {Transform: daemon.Trim(targets.Trim)},
+			&api.BarWork{}:                       {Transform: daemon.Trim(trimWork)},
+			&corev1.ConfigMap{}:                  {Label: daemon.HasLabel(api.LabelSync)},
+			&corev1.Namespace{}:                  {Transform: daemon.Trim(trimNamespace)},
+			&appsv1.ControllerRevision{}:         {Label: daemon.HasLabel(api.LabelRevisionOf)},
+			&coordinationv1.Lease{}:              {Field: named(api.HeartbeatLease), Transform: daemon.Trim(trimLease)},
+			&api.BarAgent{}:                      {Field: named(api.AddonName), Transform: daemon.Trim(trimAgent)},
+			&rbacv1.RoleBinding{}:                {Field: named(api.AgentName), Transform: daemon.Trim(trimBinding)},
+			&addonv1alpha1.ManagedClusterAddOn{}: {Field: named(api.AddonName), Transform: daemon.Trim(trimAddon)},
+			&clusterv1.ManagedCluster{}:          {Transform: daemon.Trim(trimCluster)},
 		},
 	}
+}
+
+func trimWork(w *api.BarWork) {
+	work.Condense(w)
+	intern.Metadata(&w.TypeMeta, &w.ObjectMeta)
+	spec, status := &w.Spec, &w.Status
+	intern.Strings(&spec.Source.Namespace, &spec.Source.Name, &spec.Revision, &spec.Hash)
+	intern.Strings(&status.Hash, &status.SettledRevision, &status.Reason, &status.Message)
+	intern.Strings(&spec.State)
+	intern.Strings(&spec.RemediationAction)
+	intern.Strings(&status.Outcome)
+}
+
+// trimNamespace keeps the Pod Security level alone. Each cluster has a namespace too.
+func trimNamespace(ns *corev1.Namespace) {
+	level, enforced := ns.Labels[kinds.PodSecurityLabel]
+	*ns = corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ns.Name, UID: ns.UID, ResourceVersion: ns.ResourceVersion}}
+	if enforced {
+		ns.Labels = map[string]string{kinds.PodSecurityLabel: level}
+	}
+}
+
+func trimLease(lease *coordinationv1.Lease) {
+	liveness.TrimLease(lease)
+	intern.Metadata(&lease.TypeMeta, &lease.ObjectMeta)
+}
+
+func trimAgent(agent *api.BarAgent) {
+	agent.ManagedFields, agent.Labels, agent.Annotations = nil, nil, nil
+	intern.Metadata(&agent.TypeMeta, &agent.ObjectMeta)
+	for i := range agent.Status.Features {
+		intern.Strings(&agent.Status.Features[i])
+	}
+}
+
+func trimBinding(binding *rbacv1.RoleBinding) {
+	binding.ManagedFields = nil
+	intern.Metadata(&binding.TypeMeta, &binding.ObjectMeta)
+	intern.Strings(&binding.RoleRef.APIGroup, &binding.RoleRef.Kind, &binding.RoleRef.Name)
+}
+
+func trimAddon(addon *addonv1alpha1.ManagedClusterAddOn) {
+	addon.ManagedFields, addon.Status = nil, addonv1alpha1.ManagedClusterAddOnStatus{Conditions: addon.Status.Conditions}
+	intern.Metadata(&addon.TypeMeta, &addon.ObjectMeta)
+	intern.Conditions(addon.Status.Conditions)
+}
+
+func trimCluster(cluster *clusterv1.ManagedCluster) {
+	targets.Trim(cluster)
+	intern.Metadata(&cluster.TypeMeta, &cluster.ObjectMeta)
+	intern.Conditions(cluster.Status.Conditions)
 }
 
 // addIndexes lets the cache answer the same queries by name as the API server.

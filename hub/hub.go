@@ -95,6 +95,9 @@ func run(ctx context.Context, config *rest.Config, o Options) error {
 	clk, live := clock.RealClock{}, mgr.GetAPIReader()
 	c := client.WithFieldOwner(mgr.GetClient(), api.FieldManager)
 	works := work.NewStore(c, live, clk)
+	if err := works.ShareWith(ctx, mgr.GetCache()); err != nil {
+		return err
+	}
 	monitor := &liveness.Monitor{Timeout: liveness.Misses * o.HeartbeatInterval, Clock: clk, Probe: func(ctx context.Context) error {
 		return clientset.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	}}

@@ -41,6 +41,7 @@ type Reconciler struct {
 	Secrets *secrets.Store
 
 	bars     fresh.Reader
+	roster   roster
 	backlog  backlog
 	heavy    queue.HeavyLane
 	memories sync.Map // client.ObjectKey to *memory

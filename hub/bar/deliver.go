@@ -29,6 +29,10 @@ type pass struct {
 	plan    *delivery.Plan
 	changes work.Changes
 	out     work.Outcome
+	// amended takes the place of a plan if only a few clusters of a settled Bar have news.
+	amended *delivery.Settled
+	// reported is true once the plan's status is stored.
+	reported bool
 	// recorded is true once the history is as the plan needs it, or cannot be made so.
 	recorded bool
 }
@@ -39,6 +43,8 @@ func (r *Reconciler) deliver(ctx context.Context, bar *api.Bar) (time.Time, erro
 	p := &pass{Reconciler: r, bar: bar, memory: r.memoryOf(bar)}
 	err := p.act(ctx)
 	switch {
+	case p.amended != nil:
+		return p.reportAmended(ctx)
 	case errors.Is(err, errAbandoned):
 		return time.Time{}, nil
 	case p.plan == nil && queue.Raced(err):
@@ -47,17 +53,27 @@ func (r *Reconciler) deliver(ctx context.Context, bar *api.Bar) (time.Time, erro
 		return time.Time{}, errors.Join(err, r.writeStatus(ctx, bar, summary.Unknown(bar, hubError(err), r.Clock.Now())))
 	}
 	next, statusErr := p.report(ctx)
-	return next, errors.Join(err, statusErr)
+	err = errors.Join(err, statusErr)
+	if err == nil && p.reported && len(p.changes) == 0 {
+		p.memory.settled = p.plan.Settled()
+	}
+	return next, err
 }
 
-// act makes the plan and its writes.
+// act makes the plan and its writes, unless the last plan can be amended.
 func (p *pass) act(ctx context.Context) error {
+	settled := p.memory.settled
+	p.memory.settled = nil
 	if err := p.setFinalizer(ctx, p.bar, controllerutil.AddFinalizer); err != nil {
 		return err
 	}
 	snapshot, specErr := p.gather(ctx, p.bar, p.memory)
 	if snapshot == nil {
 		return specErr
+	}
+	if specErr == nil && settled != nil && settled.Amend(snapshot) {
+		p.amended = settled
+		return nil
 	}
 	plan, err := p.newPlan(ctx, snapshot)
 	if err != nil {
@@ -149,7 +165,14 @@ func (p *pass) report(ctx context.Context) (time.Time, error) {
 	if err := errors.Join(historyErr, p.writeStatus(ctx, p.bar, status)); err != nil {
 		return next, err
 	}
+	p.reported = true
 	return next, p.pruneHistory(ctx, p.plan)
+}
+
+// reportAmended stores the status of a Bar that is still settled.
+func (p *pass) reportAmended(ctx context.Context) (time.Time, error) {
+	p.memory.settled = p.amended
+	return p.amended.Next, p.writeStatus(ctx, p.bar, summary.Status(p.bar, p.amended.Summary))
 }
 
 // hubError describes what the hub cannot do for a Bar.

@@ -18,6 +18,7 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/summary"
+	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/hub/world"
 )
 
@@ -28,6 +29,8 @@ type memory struct {
 	synced bool
 	spec   *preparedSpec
 	plan   delivery.Memory
+	// settled is nil unless the last pass had nothing to do, and stored its status.
+	settled *delivery.Settled
 }
 
 func (r *Reconciler) memoryOf(bar *api.Bar) *memory {
@@ -65,10 +68,7 @@ func (r *Reconciler) gather(ctx context.Context, bar *api.Bar, m *memory) (*deli
 		return nil, err
 	}
 	m.synced = true
-	if s.World, err = world.Read(ctx, r.Client, bar); err != nil {
-		return nil, err
-	}
-	if err := world.Features(ctx, r.Client, s.World.Clusters); err != nil {
+	if s.World, err = r.world(ctx, bar); err != nil {
 		return nil, err
 	}
 	if s.History, err = r.history(ctx, bar); err != nil {
@@ -88,6 +88,15 @@ func (r *Reconciler) gather(ctx context.Context, bar *api.Bar, m *memory) (*deli
 		return nil, gatesErr
 	}
 	return s, errors.Join(err, secretsErr)
+}
+
+// world reads what decides a Bar's targets from the cache.
+func (r *Reconciler) world(ctx context.Context, bar *api.Bar) (*targets.World, error) {
+	clusters, err := r.roster.read(ctx, r.Client)
+	if err != nil {
+		return nil, err
+	}
+	return world.ReadWith(ctx, r.Client, bar, clusters)
 }
 
 // readGates adds to a snapshot the other Bars that it may wait for, and whether its protection is in force.

@@ -12,7 +12,7 @@ import (
 // history returns the Bar's revisions, from the API server if the cache lacks one that status names,
 // or if an undo is about to rest on which were rolled out.
 func (r *Reconciler) history(ctx context.Context, bar *api.Bar) (revision.History, error) {
-	history, err := revision.List(ctx, r.Client, bar)
+	history, err := revision.ListIndexed(ctx, r.Client, bar)
 	missing := func(hash string) bool { return hash != "" && history.Find(hash) == nil }
 	state := &bar.Status.Rollout
 	if err == nil && (missing(state.SpecRevision) || missing(state.LastGoodRevision) || undoPending(bar)) {

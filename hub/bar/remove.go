@@ -72,7 +72,7 @@ func (r *Reconciler) deletionPolicy(ctx context.Context, bar *api.Bar) (api.Remo
 }
 
 func (r *Reconciler) withdraw(ctx context.Context, bar *api.Bar, works work.Set, policy api.RemovalPolicy) (done bool, next time.Time, err error) {
-	clusters, err := world.Clusters(ctx, r.Client)
+	clusters, err := r.roster.read(ctx, r.Client)
 	if err != nil {
 		return false, next, err
 	}

@@ -2,6 +2,7 @@ package bar
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -24,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/hub/revision"
 	"github.com/barkeep-dev/barkeep/hub/targets"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/queue"
@@ -39,7 +41,8 @@ const (
 // SetupWithManager adds the controller to a manager.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 	r.bars.Cache, r.bars.Live = r.Client, r.Live
-	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Bar{}, dependsOnField, dependencyNames); err != nil {
+	ctx, indexer := context.Background(), mgr.GetFieldIndexer()
+	if err := errors.Join(indexer.IndexField(ctx, &api.Bar{}, dependsOnField, dependencyNames), revision.Index(ctx, indexer)); err != nil {
 		return err
 	}
 	when := func(p ...predicate.Predicate) builder.Predicates {
@@ -50,6 +53,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 	nearby := queue.After(debounce, inItsNamespace)
 	all := queue.After(debounce, func(ctx context.Context, _ client.Object) []ctrl.Request { return r.barsIn(ctx, "") })
 	inside := queue.After(debounce, func(ctx context.Context, ns client.Object) []ctrl.Request { return r.barsIn(ctx, ns.GetName()) })
+	isCluster, inCluster := r.roster.follow(client.Object.GetName), r.roster.follow(client.Object.GetNamespace)
 	deletions := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
@@ -67,10 +71,10 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 		Watches(&api.BarWork{}, queue.After(debounce, r.barsAroundWork)).
 		Watches(&api.Bar{}, handler.EnqueueRequestsFromMapFunc(r.barsAroundBar), when(queue.Changed(specChanged))).
 		Watches(&api.Bar{}, queue.After(debounce, r.barsSharingSecrets), when(queue.Changed(gatesChanged))).
-		Watches(&clusterv1.ManagedCluster{}, all, when(queue.Changed(clusterChanged))).
-		Watches(&clusterv1.ManagedCluster{}, queue.After(debounce, r.barsWithTerms), when(queue.Changed(termsChanged))).
-		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, when(queue.Changed(addonChanged))).
-		Watches(&api.BarAgent{}, all, when(queue.Changed(agentChanged))).
+		Watches(&clusterv1.ManagedCluster{}, all, when(isCluster, queue.Changed(clusterChanged))).
+		Watches(&clusterv1.ManagedCluster{}, queue.After(debounce, r.barsWithTerms), when(isCluster, queue.Changed(termsChanged))).
+		Watches(&addonv1alpha1.ManagedClusterAddOn{}, all, when(inCluster, queue.Changed(addonChanged))).
+		Watches(&api.BarAgent{}, all, when(inCluster, queue.Changed(agentChanged))).
 		Watches(&api.BarGrant{}, handler.EnqueueRequestsFromMapFunc(r.grantees), when()).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, all, when(queue.Changed(specChanged))).
 		Watches(&clusterv1beta2.ManagedClusterSetBinding{}, nearby, when(queue.Changed(specChanged))).

@@ -10,7 +10,6 @@ import (
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
 	"github.com/barkeep-dev/barkeep/hub/work"
-	"github.com/barkeep-dev/barkeep/hub/world"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -58,7 +57,7 @@ func (r *Reconciler) withRevocations(ctx context.Context, namespace string, work
 	if !granted {
 		return nil
 	}
-	w, err := world.Read(ctx, r.Client, &api.Bar{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}})
+	w, err := r.world(ctx, &api.Bar{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}})
 	if err != nil {
 		return err
 	}

@@ -98,12 +98,13 @@ func (r *Reconciler) serve(ctx context.Context, addon *addonv1alpha1.ManagedClus
 }
 
 // read returns a cluster's addon, which is nil unless both exist, and whether the cluster does.
+// The addon must not be changed.
 func read(ctx context.Context, reader client.Reader, cluster string) (*addonv1alpha1.ManagedClusterAddOn, bool, error) {
-	if err := reader.Get(ctx, client.ObjectKey{Name: cluster}, &clusterv1.ManagedCluster{}); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Name: cluster}, &clusterv1.ManagedCluster{}, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, false, client.IgnoreNotFound(err)
 	}
 	addon := &addonv1alpha1.ManagedClusterAddOn{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: cluster, Name: api.AddonName}, addon); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: cluster, Name: api.AddonName}, addon, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, true, client.IgnoreNotFound(err)
 	}
 	return addon, true, nil

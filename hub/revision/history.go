@@ -62,12 +62,28 @@ type History []Entry
 
 // List returns a Bar's history.
 func List(ctx context.Context, reader client.Reader, bar *api.Bar) (History, error) {
-	var list appsv1.ControllerRevisionList
-	if err := reader.List(ctx, &list, client.InNamespace(bar.Namespace), client.MatchingLabels{api.LabelRevisionOf: bar.Name}, client.UnsafeDisableDeepCopy); err != nil {
+	return list(ctx, reader, bar, client.MatchingLabels{api.LabelRevisionOf: bar.Name})
+}
+
+// Index adds to a cache the index that ListIndexed needs.
+func Index(ctx context.Context, indexer client.FieldIndexer) error {
+	return indexer.IndexField(ctx, &appsv1.ControllerRevision{}, api.LabelRevisionOf, func(obj client.Object) []string {
+		return []string{obj.GetLabels()[api.LabelRevisionOf]}
+	})
+}
+
+// ListIndexed is List for a cache that has Index. It does not look through the revisions of the namespace's other Bars.
+func ListIndexed(ctx context.Context, cache client.Reader, bar *api.Bar) (History, error) {
+	return list(ctx, cache, bar, client.MatchingFields{api.LabelRevisionOf: bar.Name})
+}
+
+func list(ctx context.Context, reader client.Reader, bar *api.Bar, ofBar client.ListOption) (History, error) {
+	var stored appsv1.ControllerRevisionList
+	if err := reader.List(ctx, &stored, client.InNamespace(bar.Namespace), ofBar, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing revisions: %w", err)
 	}
 	var h History
-	for _, item := range list.Items {
+	for _, item := range stored.Items {
 		h = append(h, Entry{item})
 	}
 	slices.SortFunc(h, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.Name, b.Name)) })

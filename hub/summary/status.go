@@ -54,7 +54,7 @@ func Status(bar *api.Bar, in *Input) api.BarStatus {
 		Clusters:           &counts,
 		Summary:            fmt.Sprintf("%d/%d", counts.Ready, counts.Total),
 		Withheld:           withheld(in.Rows, in.Rollout.Revision),
-		Problems:           problems(slices.Concat(in.Rows, in.Notes)),
+		Problems:           problems(notable(in.Rows, in.Notes)),
 		Notices:            in.Notices,
 		Secrets:            in.Secrets,
 		Dependencies:       in.Dependencies,
@@ -207,15 +207,25 @@ func Describe(p api.Problem) string {
 // Quote attributes a message to one cluster, for a group whose clusters do not all have it.
 func Quote(cluster, message string) string { return text.Message(cluster + ": " + message) }
 
-// problems groups rows by reason, the worst and then the commonest first. Plain progress is no problem.
+// notable returns the rows that show a problem, in name order. Plain progress is none.
+func notable(lists ...[]Row) []Row {
+	var found []Row
+	for _, rows := range lists {
+		for i := range rows {
+			if row := &rows[i]; row.Compliance == api.NonCompliant || !reasons.Of(row.Reason).Routine {
+				found = append(found, *row)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Row) int { return cmp.Compare(a.Cluster, b.Cluster) })
+	return found
+}
+
+// problems groups rows by reason, the worst and then the commonest first.
 func problems(rows []Row) []api.Problem {
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	groups, severity := map[string]api.Problem{}, map[string]int{}
 	mixed, quoted := map[string]bool{}, map[string]Row{}
 	for _, row := range rows {
-		if reasons.Of(row.Reason).Routine && row.Compliance != api.NonCompliant {
-			continue
-		}
 		p, seen := groups[row.Reason]
 		if !seen {
 			p = api.Problem{Reason: row.Reason, Message: row.Message, Retrying: true}

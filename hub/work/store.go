@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,6 +34,8 @@ type Store struct {
 	client client.Client
 	fresh  fresh.Reader
 	clock  clock.PassiveClock
+	// index is nil without ShareWith.
+	index toolscache.Indexer
 }
 
 // NewStore returns a Store. c may read from a cache, which must use Condense; live must not.
@@ -53,7 +56,7 @@ func Trim(work *api.BarWork) {
 func (s *Store) List(ctx context.Context, source api.Source) (Set, error) {
 	name := source.WorkName()
 	unseen := s.fresh.Unseen(name)
-	works, err := Read(ctx, s.client, name)
+	works, err := s.cached(ctx, name)
 	if err != nil {
 		return nil, err
 	}

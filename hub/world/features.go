@@ -18,9 +18,15 @@ func Features(ctx context.Context, reader client.Reader, clusters map[string]*ta
 	}
 	for i := range agents.Items {
 		agent := &agents.Items[i]
-		if c := clusters[agent.Namespace]; c != nil && agent.Name == api.AddonName && agent.DeletionTimestamp == nil {
-			c.Features, c.Keys = agent.Status.Features, agent.Status.Keys
+		if c := clusters[agent.Namespace]; c != nil {
+			addFeatures(c, agent)
 		}
 	}
 	return nil
+}
+
+func addFeatures(c *targets.Cluster, agent *api.BarAgent) {
+	if agent.Name == api.AddonName && agent.DeletionTimestamp == nil {
+		c.Features, c.Keys = agent.Status.Features, agent.Status.Keys
+	}
 }

@@ -35,12 +35,37 @@ func Clusters(ctx context.Context, reader client.Reader) (map[string]*targets.Cl
 	return targets.NewClusters(clusters.Items, addons.Items), nil
 }
 
+// Cluster returns one cluster with its agent's features, or nil if there is no such cluster.
+func Cluster(ctx context.Context, reader client.Reader, name string) (*targets.Cluster, error) {
+	managed, addon, agent := &clusterv1.ManagedCluster{}, &addonv1alpha1.ManagedClusterAddOn{}, &api.BarAgent{}
+	if err := reader.Get(ctx, client.ObjectKey{Name: name}, managed, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	key := client.ObjectKey{Namespace: name, Name: api.AddonName}
+	if err := reader.Get(ctx, key, addon, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
+		addon = nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the addon of %s: %w", name, err)
+	}
+	if err := reader.Get(ctx, key, agent, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading the BarAgent of %s: %w", name, err)
+	}
+	c := targets.NewCluster(managed, addon)
+	addFeatures(&c, agent)
+	return &c, nil
+}
+
 // Read returns all that decides a Bar's targets.
 func Read(ctx context.Context, reader client.Reader, bar *api.Bar) (*targets.World, error) {
 	clusters, err := Clusters(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
+	return ReadWith(ctx, reader, bar, clusters)
+}
+
+// ReadWith is Read for a caller that has the clusters.
+func ReadWith(ctx context.Context, reader client.Reader, bar *api.Bar, clusters map[string]*targets.Cluster) (*targets.World, error) {
 	var sets clusterv1beta2.ManagedClusterSetList
 	if err := reader.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing ManagedClusterSets: %w", err)

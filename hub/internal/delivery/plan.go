@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -54,6 +53,8 @@ type Plan struct {
 	dependents func() []*Sibling
 	// state is the rollout's, as far as it has been worked out.
 	state *api.RolloutState
+	// steps is true if that differs from the stored state that the plan was made from.
+	steps bool
 	// levels gives each cluster's level. It is nil if the grant may not be read, and works then keep theirs.
 	levels func(*targets.Cluster) api.GrantLevel
 	// departures is how many clusters hold the Bar and are not selected.
@@ -67,13 +68,17 @@ type Plan struct {
 
 // New makes the plan for a snapshot.
 func New(snapshot *Snapshot) *Plan {
+	snapshot.Catalog.bound(max(len(snapshot.World.Clusters), len(snapshot.Works)))
+	return plan(snapshot)
+}
+
+func plan(snapshot *Snapshot) *Plan {
 	p := newPlan(snapshot)
 	slots, selection := Survey(p.Bar, p.World, p.Works)
 	p.Slots, p.Doubt = slots, selection.Doubt
 	if !p.World.GrantUnknown {
 		p.levels = targets.Levels(p.World)
 	}
-	p.Catalog.bound(len(slots))
 	p.readPins()
 	p.checkCycle()
 	p.checkSecrets()
@@ -135,7 +140,7 @@ func (p *Plan) Decisive() bool {
 	before, after := &p.Bar.Status.Rollout.RolloutState, &p.Rollout.RolloutState
 	matters := p.Bar.Spec.Rollout != nil || after.BlockedRevision != before.BlockedRevision ||
 		!slices.Equal(after.HandledRequests, before.HandledRequests)
-	return matters && !equality.Semantic.DeepEqual(after, before)
+	return matters && p.steps
 }
 
 // Superseded returns the stored state that the plan's replaces. If the plan has come to trust that
