@@ -132,7 +132,7 @@ func (b *bench) preamble() string {
 	return fmt.Sprintf("# bench %s\n\nOne machine runs everything, with %s; etcd does not sync to disk. %s "+
 		"The floor is Barkeep's chain of API writes with no controller in between, on copies of its CRDs. "+
 		"Times come from watches. A figure is the median unless it says otherwise, with the range and the number of samples. "+
-		"The ratio is Barkeep's figure over the peer's.%s",
+		"Each ratio is Barkeep's figure over the other's.%s",
 		strings.Join(os.Args[1:], " "), hardware(runtime.NumCPU()), peer, compared)
 }
 

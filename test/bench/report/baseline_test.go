@@ -36,9 +36,9 @@ func TestABaselineAddsTwoColumns(t *testing.T) {
 	w := Writer{Markdown: &markdown, JSON: &lines, WithBaseline: true}
 	w.Table("Heading", "Text")
 	err := w.Row(Row{Measure: "edit", Title: "Edit", Unit: Seconds, Barkeep: Of(3), Baseline: Of(2)})
-	want := "| Name | Measure | Barkeep | Baseline | To baseline | Peer | Floor | Ratio | Target | Verdict |\n" +
-		"|---|---|---|---|---|---|---|---|---|---|\n" +
-		"| edit | Edit | 3 s | 2 s | 1.5x WORSE |  |  |  |  |  |\n"
+	want := "| Name | Measure | Barkeep | Baseline | To baseline | Peer | To peer | Floor | To floor | Target | Verdict |\n" +
+		"|---|---|---|---|---|---|---|---|---|---|---|\n" +
+		"| edit | Edit | 3 s | 2 s | 1.5x WORSE |  |  |  |  |  |  |\n"
 	if err != nil || !strings.HasSuffix(markdown.String(), want) {
 		t.Errorf("got %q and %v, want it to end in %q", markdown.String(), err, want)
 	}
