@@ -11,25 +11,41 @@ import (
 	"time"
 )
 
-// readGauge returns the number that follows a label at the start of a line of a page, such as a metric's.
-func readGauge(ctx context.Context, url, label string) (float64, error) {
+func readPage(ctx context.Context, client *http.Client, url string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s", url, response.Status)
+	}
+	return io.ReadAll(response.Body)
+}
+
+// readGauge returns the number that follows a label at the start of a line of a page, such as a metric's.
+func readGauge(ctx context.Context, url, label string) (float64, error) {
+	page, err := readPage(ctx, http.DefaultClient, url)
 	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(label) + ` (\S+)$`).FindSubmatch(page)
 	if match == nil {
 		return 0, errors.Join(fmt.Errorf("%s has no line %q", url, label), err)
 	}
 	return strconv.ParseFloat(string(match[1]), 64)
+}
+
+// sumOf adds up those metrics of a page whose lines start with a prefix.
+func sumOf(page []byte, prefix string) (sum float64) {
+	for _, match := range regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(prefix)+`.* (\S+)$`).FindAllSubmatch(page, -1) {
+		value, _ := strconv.ParseFloat(string(match[1]), 64) // Prometheus's library writes only numbers there.
+		sum += value
+	}
+	return sum
 }
 
 // etcdUsage is what etcd says of itself, in bytes.

@@ -16,41 +16,25 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
-// heartbeat watches the builds over the same period.
 func (s *scaleFleet) heartbeat(ctx context.Context) ([]report.Row, error) {
-	leaders, err := s.leaders(ctx)
-	for _, c := range s.builds() {
-		err = errors.Join(err, c.quiet(ctx, longRest, s.deadline))
-	}
-	if err != nil {
+	c := s.build
+	leader, err := s.leaderPID(ctx)
+	if err := errors.Join(err, c.quiet(ctx, longRest, s.deadline)); err != nil {
 		return nil, err
 	}
-	start := time.Now()
-	hubCPU, serverCPU := map[role]meter{}, map[role]meter{}
-	for _, c := range s.builds() {
-		hubCPU[c.role], serverCPU[c.role] = cpuMeter(leaders[c.role]), cpuMeter(c.fleet.Hub.APIServerPID())
-	}
+	start, err := startAudit(c.fleet)
+	beats, hubCPU, serverCPU := s.beats.count.Load(), cpuMeter(leader), cpuMeter(c.fleet.Hub.APIServerPID())
 	pause(ctx, s.idle)
-	// Every meter is read before the first audit log, which takes a while.
-	hub, err1 := readAll(hubCPU)
-	server, err2 := readAll(serverCPU)
-	if err := errors.Join(err1, err2); err != nil {
+	beats = s.beats.count.Load() - beats
+	hub, err1 := hubCPU()
+	server, err2 := serverCPU()
+	others, err3 := c.writes(start)
+	if err := errors.Join(err, err1, err2, err3); err != nil {
 		return nil, err
 	}
-	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.idleRows(c, start, hub[c.role], server[c.role]) })
-}
-
-// idleRows returns a build's rows for the idle period from start, given the CPU time of its hub and its API server.
-func (s *scaleFleet) idleRows(c *contender, start time.Time, hub, server float64) ([]report.Row, error) {
-	all, err1 := c.fleet.Hub.Writes(start)
-	others, err2 := c.writes(start)
-	if err := errors.Join(err1, err2); err != nil {
-		return nil, err
-	}
-	beats := slices.DeleteFunc(all, func(w sandbox.Write) bool { return w.Name != api.HeartbeatLease || w.Time.After(start.Add(s.idle)) })
 	perSecond := func(total float64) report.Figure { return report.Of(total / s.idle.Seconds()) }
 	return []report.Row{
-		{Title: "Heartbeats of a settled fleet", Unit: "a second", Barkeep: perSecond(float64(len(beats)))},
+		{Title: "Heartbeats of a settled fleet", Unit: "a second", Barkeep: perSecond(float64(beats))},
 		{Title: "Its other writes in " + s.idle.String(), Barkeep: report.Of(float64(len(others))), Max: new(0.0)},
 		{Title: "Hub controller's CPU meanwhile", Unit: "millicores", Barkeep: perSecond(1000 * hub)},
 		{Title: "API server's CPU meanwhile", Unit: "millicores", Barkeep: perSecond(1000 * server)},
@@ -59,10 +43,7 @@ func (s *scaleFleet) idleRows(c *contender, start time.Time, hub, server float64
 
 // storage measures JSON, managed fields included, since that is how the API server stores a custom resource.
 func (s *scaleFleet) storage(ctx context.Context) ([]report.Row, error) {
-	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.storageTurn(ctx, c) })
-}
-
-func (s *scaleFleet) storageTurn(ctx context.Context, c *contender) ([]report.Row, error) {
+	c := s.build
 	w := workload{name: "stored-" + s.size.String(), replicas: 1, canary: true}
 	var rows []report.Row
 	for _, title := range []string{"A new BarWork of a one-container Deployment, as the JSON that etcd holds per revision", "The same after an edit"} {
@@ -85,8 +66,8 @@ func (s *scaleFleet) storageTurn(ctx context.Context, c *contender) ([]report.Ro
 }
 
 // flip has the first cluster report a failure or a recovery for some Bars, and waits for their summaries.
-func (s *scaleFleet) flip(ctx context.Context, c *contender, failed bool, names ...string) (report.Sample, error) {
-	start := time.Now()
+func (s *scaleFleet) flip(ctx context.Context, failed bool, names ...string) (report.Sample, error) {
+	c, start := s.build, time.Now()
 	facts := c.facts(summed, names...)
 	for i, name := range names {
 		work := &api.BarWork{}
@@ -101,35 +82,64 @@ func (s *scaleFleet) flip(ctx context.Context, c *contender, failed bool, names 
 	return c.elapsed(ctx, start, s.deadline, facts...), nil
 }
 
+// flipsFor bounds a series of flips, so that a cluster whose heartbeats are paused meanwhile misses only one.
+const flipsFor = heartbeatInterval / 2
+
+// flips has the first cluster fail and recover again and again. It returns each change's time, and the hub's CPU time for each.
+func (s *scaleFleet) flips(ctx context.Context, leader int) (times, cpu report.Figure, _ error) {
+	began := time.Now()
+	for run := 0; run < s.runs && time.Since(began) < flipsFor && !times.Expired(); run++ {
+		for _, failed := range []bool{true, false} {
+			used := cpuMeter(leader)
+			took, err1 := s.flip(ctx, failed, s.bars[0])
+			seconds, err2 := used()
+			if err := errors.Join(err1, err2); err != nil {
+				return nil, nil, err
+			}
+			times, cpu = append(times, took), append(cpu, report.Sample{Value: seconds})
+		}
+	}
+	return times, cpu, nil
+}
+
+// mean returns a figure of one sample, or none if f has none.
+func mean(f report.Figure) report.Figure {
+	if len(f) == 0 {
+		return nil
+	}
+	var sum float64
+	for _, sample := range f {
+		sum += sample.Value
+	}
+	return report.Of(sum / float64(len(f)))
+}
+
+// reportGrowth is the limit to the growth of one report's cost, which is set for one pair of sizes.
+func reportGrowth(from, to int) *float64 {
+	if from == 100 && to == 3500 {
+		return new(3.0)
+	}
+	return inProportion(from, to)
+}
+
 func (s *scaleFleet) oneReport(ctx context.Context) ([]report.Row, error) {
-	leaders, err := s.leaders(ctx)
+	leader, err := s.leaderPID(ctx)
 	if err != nil {
 		return nil, err
 	}
-	times, cpu, meters := figures{}, figures{}, map[role]meter{}
-	for build, pid := range leaders {
-		meters[build] = cpuMeter(pid)
+	times, with, err1 := s.flips(ctx, leader)
+	s.beats.paused.Store(true)
+	_, without, err2 := s.flips(ctx, leader)
+	s.beats.paused.Store(false)
+	seconds := func(title string, f report.Figure) report.Row {
+		return report.Row{Title: title, Unit: report.Seconds, Barkeep: f}
 	}
-	// An even number leaves the cluster healthy.
-	for run := range s.runs + s.runs%2 {
-		for _, c := range s.builds() {
-			if times[c.role].Expired() {
-				continue
-			}
-			took, err := s.flip(ctx, c, run%2 == 0, s.bars[0])
-			if err != nil {
-				return nil, err
-			}
-			times.add(c, took)
-		}
-	}
-	seconds, err := readAll(meters)
-	for build, total := range seconds {
-		cpu[build] = report.Of(total / float64(len(times[build])))
-	}
-	summary := report.Row{Title: "One cluster's change of status to the Bar's summary", Unit: report.Seconds, Max: new(1.0)}
-	cost := report.Row{Title: "Hub CPU time for that change, mean, heartbeats included", Unit: report.Seconds}
-	return append([]report.Row{times.in(summary)}, s.withGrowth(cpu.in(cost))...), err
+	return slices.Concat(
+		[]report.Row{{Title: "One cluster's change of status to the Bar's summary", Unit: report.Seconds, Barkeep: times, Max: new(1.0)}},
+		s.withGrowth(seconds("Hub CPU time for that change, mean, heartbeats included", mean(with)), "that with heartbeats", reportGrowth),
+		s.withGrowth(seconds("The same with the heartbeats paused, mean", mean(without)), "that without heartbeats", reportGrowth),
+		[]report.Row{seconds("The same, change by change", without)},
+	), errors.Join(err1, err2)
 }
 
 func (s *scaleFleet) starve(ctx context.Context) ([]report.Row, error) {
@@ -141,8 +151,8 @@ func (s *scaleFleet) starve(ctx context.Context) ([]report.Row, error) {
 		}
 		return report.Figure{c.elapsed(ctx, start, s.deadline, c.facts(sent, small.name)...)}, nil
 	}
-	alone, err1 := inTurns(ctx, s.builds(), small, s.runs, editSmall)
-	behind, err2 := inTurns(ctx, s.builds(), small, s.starveRuns, func(c *contender) (times report.Figure, _ error) {
+	alone, err1 := inTurns(ctx, []*contender{s.build}, small, s.runs, editSmall)
+	behind, err2 := inTurns(ctx, []*contender{s.build}, small, s.starveRuns, func(c *contender) (times report.Figure, _ error) {
 		big, start, err := c.deliver(ctx, workload{name: s.bars[0], replicas: 1})
 		if err == nil {
 			err = c.await(ctx, start, s.deadline, c.facts(sent, big.name)[0])
@@ -156,17 +166,16 @@ func (s *scaleFleet) starve(ctx context.Context) ([]report.Row, error) {
 		return times, errors.Join(err, c.settle(ctx, shortRest, big.name))
 	})
 	return []report.Row{
-		alone.in(report.Row{Title: "Edit of a one-cluster Bar to its BarWork", Unit: report.Seconds}),
-		behind.in(report.Row{Title: "The same while another Bar goes to every cluster, worst", Unit: report.Seconds, Quantile: 1, Max: new(1.0)}),
+		{Title: "Edit of a one-cluster Bar to its BarWork", Unit: report.Seconds, Barkeep: alone[s.build.role]},
+		{
+			Title: "The same while another Bar goes to every cluster, worst", Unit: report.Seconds,
+			Barkeep: behind[s.build.role], Quantile: 1, Max: new(1.0),
+		},
 	}, errors.Join(err1, err2)
 }
 
 func (s *scaleFleet) allFailing(ctx context.Context) ([]report.Row, error) {
-	return s.compare(1, func(c *contender) ([]report.Row, error) { return s.failingTurn(ctx, c) })
-}
-
-func (s *scaleFleet) failingTurn(ctx context.Context, c *contender) ([]report.Row, error) {
-	bar := &api.Bar{}
+	c, bar := s.build, &api.Bar{}
 	c.agents.broken.Store(true)
 	w, start, err := c.deliver(ctx, workload{name: s.bars[0], replicas: 1})
 	if err == nil {
@@ -188,29 +197,33 @@ func (s *scaleFleet) failingTurn(ctx context.Context, c *contender) ([]report.Ro
 // restart changes a status of every Bar, so that its summary shows when the new leader has been through it.
 func (s *scaleFleet) restart(ctx context.Context) ([]report.Row, error) {
 	s.finishProfiles()
-	return s.compare(s.scaleRuns, func(c *contender) ([]report.Row, error) { return s.restartTurn(ctx, c) })
+	var times, rewrites report.Figure
+	for run := 0; run < s.scaleRuns && !times.Expired(); run++ {
+		took, written, err := s.restartOnce(ctx)
+		if err != nil {
+			return nil, err
+		}
+		times, rewrites = append(times, took), append(rewrites, report.Sample{Value: float64(written), More: took.More})
+	}
+	return []report.Row{
+		{Title: fmt.Sprintf("Killed leader to fresh summaries of %d Bars", len(s.bars)), Unit: report.Seconds, Barkeep: times},
+		{Title: "BarWorks that it rewrote", Quantile: 1, Max: new(0.0), Barkeep: rewrites},
+	}, nil
 }
 
-func (s *scaleFleet) restartTurn(ctx context.Context, c *contender) ([]report.Row, error) {
+// restartOnce returns the time to fresh summaries, and the number of the hub's writes to BarWorks.
+func (s *scaleFleet) restartOnce(ctx context.Context) (report.Sample, int, error) {
 	limited, cancel := context.WithTimeout(ctx, s.deadline)
 	defer cancel()
-	start := time.Now()
-	if err := c.fleet.Hub.RestartBarkeep(limited); err != nil {
-		return nil, err
+	c := s.build
+	start, err := startAudit(c.fleet)
+	if err := errors.Join(err, c.fleet.Hub.RestartBarkeep(limited)); err != nil {
+		return report.Sample{}, 0, err
 	}
-	took, err1 := s.flip(ctx, c, true, s.bars...)
-	_, err2 := s.flip(ctx, c, false, s.bars...)
+	took, err1 := s.flip(ctx, true, s.bars...)
+	_, err2 := s.flip(ctx, false, s.bars...)
 	err3 := c.quiet(ctx, longRest, s.deadline)
 	writes, err4 := c.writes(start)
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
-		return nil, err
-	}
 	rewrites := slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Resource != "barworks" || w.User != hubUser })
-	return []report.Row{
-		{Title: fmt.Sprintf("Killed leader to fresh summaries of %d Bars", len(s.bars)), Unit: report.Seconds, Barkeep: report.Figure{took}},
-		{
-			Title: "BarWorks that it rewrote", Quantile: 1, Max: new(0.0),
-			Barkeep: report.Figure{{Value: float64(len(rewrites)), More: took.More}},
-		},
-	}, nil
+	return took, len(rewrites), errors.Join(err1, err2, err3, err4)
 }

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
@@ -34,24 +37,22 @@ func usageOf(pid int) (usage, error) {
 // meter gives the CPU time that a process has used since the meter was made.
 type meter func() (float64, error)
 
-func readAll(meters map[role]meter) (map[role]float64, error) {
-	seconds := map[role]float64{}
-	for r, read := range meters {
-		used, err := read()
-		if err != nil {
-			return nil, err
-		}
-		seconds[r] = used
+func cpuMeter(pid int) meter {
+	before, err1 := cpuTime(pid)
+	return func() (float64, error) {
+		after, err2 := cpuTime(pid)
+		return (after - before).Seconds(), errors.Join(err1, err2)
 	}
-	return seconds, nil
 }
 
-func cpuMeter(pid int) meter {
-	before, err1 := usageOf(pid)
-	return func() (float64, error) {
-		after, err2 := usageOf(pid)
-		return after.cpu - before.cpu, errors.Join(err1, err2)
+// cpuTime reads a process's CPU clock, since /proc counts only in hundredths of a second.
+func cpuTime(pid int) (time.Duration, error) {
+	const scheduled = 2 // The id is made as by clock_getcpuclockid(3) on Linux.
+	var used unix.Timespec
+	if err := unix.ClockGettime(^int32(pid)<<3|scheduled, &used); err != nil || pid == 0 {
+		return 0, fmt.Errorf("reading the CPU time of process %d, which takes Linux: %w", pid, cmp.Or[error](err, unix.ESRCH))
 	}
+	return time.Duration(used.Nano()), nil
 }
 
 // hardware describes the machine, as far as /proc does.
@@ -77,19 +78,6 @@ func (b *bench) leader(ctx context.Context, fleet *sandbox.Fleet) (sandbox.Proce
 	ctx, cancel := context.WithTimeout(ctx, b.deadline)
 	defer cancel()
 	return fleet.Leader(ctx)
-}
-
-// leaders returns the process id of each build's leading hub controller.
-func (a *arena) leaders(ctx context.Context) (map[role]int, error) {
-	pids := map[role]int{}
-	for _, c := range a.builds() {
-		leader, err := a.leader(ctx, c.fleet)
-		if err != nil {
-			return nil, err
-		}
-		pids[c.role] = leader.PID
-	}
-	return pids, nil
 }
 
 // agentPID returns the id of the process of a spoke's agent, or 0.

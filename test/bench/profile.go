@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -43,12 +41,21 @@ func (b *bench) profiledIn(ctx context.Context, fleet *sandbox.Fleet) map[string
 	return programs
 }
 
-// startProfiles takes profiles until stop is called, if that is asked for.
+// profiling holds, by fleet, the function that ends its latest profiles.
+var profiling sync.Map
+
+// startProfiles takes profiles until stop is called, if that is asked for. It ends the fleet's
+// earlier ones, since a program serves one CPU profile at a time.
 func (b *bench) startProfiles(ctx context.Context, fleet *sandbox.Fleet, name string) (stop func()) {
 	if !b.profile {
 		return func() {}
 	}
-	return b.profileAll(ctx, b.profiledIn(ctx, fleet), name)
+	if earlier, ok := profiling.Load(fleet); ok {
+		earlier.(func())()
+	}
+	stop = b.profileAll(ctx, b.profiledIn(ctx, fleet), name)
+	profiling.Store(fleet, stop)
+	return stop
 }
 
 // profileAll takes profiles of some programs until stop is called.
@@ -80,20 +87,9 @@ func (p profiled) save(ctx context.Context, dir string, stopped *atomic.Bool) er
 }
 
 func (p profiled) download(ctx context.Context, route, path string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.url+route, nil)
+	data, err := readPage(ctx, p.client, p.url+route)
 	if err != nil {
 		return err
-	}
-	response, err := p.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return errors.Join(err, fmt.Errorf("%s: %s", route, response.Status))
 	}
 	return os.WriteFile(path, data, 0o600)
 }

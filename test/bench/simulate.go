@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,9 +27,14 @@ type simulatedAgents struct {
 	responder *responder
 	// broken makes them answer that the workload fails.
 	broken atomic.Bool
+	// replaced has the clusters for which another agent answers as its keys.
+	replaced sync.Map
 }
 
 func (a *simulatedAgents) answerBarWork(work *api.BarWork) {
+	if _, replaced := a.replaced.Load(work.Namespace); replaced {
+		return
+	}
 	a.responder.after(0, client.ObjectKeyFromObject(work), func(ctx context.Context) error { return a.report(ctx, work, a.broken.Load()) })
 }
 
@@ -91,6 +97,9 @@ type heartbeats struct {
 	paused    atomic.Bool
 	// silent has the clusters that renew nothing as its keys.
 	silent sync.Map
+	// renewed holds the time of each cluster's last renewal, and count is that of all renewals.
+	renewed sync.Map
+	count   atomic.Int64
 }
 
 func startHeartbeats(ctx context.Context, hub *access) (*heartbeats, error) {
@@ -114,9 +123,24 @@ func (h *heartbeats) schedule(key client.ObjectKey, delay, next time.Duration) {
 			if err := h.hub.Patch(ctx, &coordinationv1.Lease{ObjectMeta: named(key.Namespace, key.Name)}, mergePatch("spec", spec)); err != nil {
 				return err
 			}
+			h.note(key.Namespace)
 		}
 		h.schedule(key, next, h.interval)
 		return nil
+	})
+}
+
+// note records that a cluster's Lease has been renewed.
+func (h *heartbeats) note(cluster string) {
+	h.renewed.Store(cluster, time.Now())
+	h.count.Add(1)
+}
+
+// renewedSince reports whether some clusters' Leases have all been renewed after a time.
+func (h *heartbeats) renewedSince(start time.Time, clusters []string) bool {
+	return !slices.ContainsFunc(clusters, func(cluster string) bool {
+		last, ok := h.renewed.Load(cluster)
+		return !ok || last.(time.Time).Before(start)
 	})
 }
 
