@@ -37,6 +37,7 @@ type options struct {
 	failoverBars, failoverRuns              int
 	dashboardClusters, viewers              int
 	dashboardPeriod                         time.Duration
+	scale                                   scaleOptions
 }
 
 // size is one step in the growth of the simulated fleet.
@@ -95,7 +96,7 @@ func newCommand() *cobra.Command {
 	f.IntVar(&o.bulkRuns, "bulk-runs", 1, "Repetitions of bulk")
 	f.IntVar(&o.tenantRuns, "tenant-runs", 10, "Edits and repairs in tenants, alone and under each load")
 	f.IntVar(&o.unrelated, "unrelated", 5000, "Objects of each of three kinds in unrelated")
-	f.StringSliceVar(&sizes, "sizes", []string{"100x10", "1000x10", "3500x3"}, "Steps in which the simulated fleet grows, as CLUSTERSxBARS")
+	f.StringSliceVar(&sizes, "sizes", defaultSizes, "Steps in which the simulated fleet grows, as CLUSTERSxBARS")
 	f.IntVar(&o.scaleRuns, "scale-runs", 3, "Repetitions of fanout, cli and restart")
 	f.IntVar(&o.starveRuns, "starve-runs", 1, "Rollouts during which starve keeps making small edits")
 	f.IntVar(&o.peerClusters, "peer-clusters", 1000, "Largest simulated fleet on which the peer is measured")
@@ -115,6 +116,7 @@ func newCommand() *cobra.Command {
 	f.IntVar(&o.dashboardClusters, "dashboard-clusters", 1000, "Simulated clusters in dashboard, each with 10 BarWorks")
 	f.IntVar(&o.viewers, "viewers", 50, "People who are signed in during dashboard, each with three pages open")
 	f.DurationVar(&o.dashboardPeriod, "dashboard-period", 30*time.Second, "How long dashboard samples the settled fleet, and then the changing one")
+	o.scale.addFlags(cmd)
 	return cmd
 }
 
@@ -122,7 +124,7 @@ func (o *options) complete(measures, sizes []string) error {
 	o.measures = measures
 	groups := []string{realGroup, scaleGroup, appsGroup}
 	known := slices.Concat(namesOf(realMeasures), namesOf(scaleMeasures), namesOf(appMeasures), namesOf(secretMeasures),
-		namesOf(termsMeasures), namesOf(dependsMeasures), namesOf(failoverMeasures), namesOf(dashboardMeasures))
+		namesOf(termsMeasures), namesOf(dependsMeasures), namesOf(failoverMeasures), namesOf(dashboardMeasures), namesOf(barsMeasures))
 	for _, name := range measures {
 		if !slices.Contains(known, name) && !slices.Contains(groups, name) {
 			return fmt.Errorf("there is no measure %q: use a group of %v, or any of %v", name, groups, known)

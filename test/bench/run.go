@@ -46,6 +46,7 @@ func describeMeasures() string {
 		describe("Variables and windows, on simulated clusters", termsMeasures) +
 		describe("Dependencies between Bars, on simulated clusters", dependsMeasures) +
 		describe("Failover, on four simulated clusters", failoverMeasures) +
+		describe("Very many Bars, on two simulated clusters", barsMeasures) +
 		describe("The hosted dashboard, on simulated clusters", dashboardMeasures)
 }
 
@@ -102,6 +103,9 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	}
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runDashboard(ctx))
+	}
+	if ctx.Err() == nil {
+		err = errors.Join(err, b.runBars(ctx))
 	}
 	if b.out.WithBaseline && err == nil {
 		fmt.Fprintln(stdout, comparisonSummary(b.worse))
