@@ -46,6 +46,7 @@ func describeMeasures() string {
 		describe("Variables and windows, on simulated clusters", termsMeasures) +
 		describe("Dependencies between Bars, on simulated clusters", dependsMeasures) +
 		describe("Failover, on four simulated clusters", failoverMeasures) +
+		describe("Very many Bars, on two simulated clusters", barsMeasures) +
 		describe("The hosted dashboard, on simulated clusters", dashboardMeasures)
 }
 
@@ -103,6 +104,9 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 	if ctx.Err() == nil {
 		err = errors.Join(err, b.runDashboard(ctx))
 	}
+	if ctx.Err() == nil {
+		err = errors.Join(err, b.runBars(ctx))
+	}
 	if b.out.WithBaseline && err == nil {
 		fmt.Fprintln(stdout, comparisonSummary(b.worse))
 	}
@@ -132,7 +136,7 @@ func (b *bench) preamble() string {
 	return fmt.Sprintf("# bench %s\n\nOne machine runs everything, with %s; etcd does not sync to disk. %s "+
 		"The floor is Barkeep's chain of API writes with no controller in between, on copies of its CRDs. "+
 		"Times come from watches. A figure is the median unless it says otherwise, with the range and the number of samples. "+
-		"The ratio is Barkeep's figure over the peer's.%s",
+		"Each ratio is Barkeep's figure over the other's.%s",
 		strings.Join(os.Args[1:], " "), hardware(runtime.NumCPU()), peer, compared)
 }
 
