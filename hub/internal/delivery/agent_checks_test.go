@@ -21,6 +21,8 @@ const (
 type sampler struct {
 	// noData is why the source gives none, or "".
 	noData string
+	// starved is true if the latest query found none.
+	starved bool
 	// run is lost when the agent restarts.
 	run *trialRun
 	// samples are all that it has taken, for the referee.
@@ -85,7 +87,8 @@ func beginTrial(trial *api.Trial, told *api.TrialStatus, now time.Time) *trialRu
 }
 
 func (c *cluster) takeSample(check api.Check, result *api.CheckResult) {
-	if c.noData != "" && !c.makesUpData {
+	c.starved = c.noData != ""
+	if c.starved && !c.makesUpData {
 		result.Outcome, result.Message = api.CheckInconclusive, c.noData
 		return
 	}

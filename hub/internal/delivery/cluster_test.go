@@ -154,11 +154,16 @@ func (f *fleet) sent(c *cluster) workload {
 // act lets a cluster's agent take one step, and reports whether it had one to take.
 func (f *fleet) act(c *cluster) bool {
 	w := f.server.works[c.name]
-	if w == nil || c.cutOff {
+	if w == nil {
+		return false
+	}
+	f.server.struck.meet(partition, c.name, c.cutOff)
+	if c.cutOff {
 		return false
 	}
 	status := f.answer(c, w)
 	status.Trial = c.follow(w, status.Outcome == api.OutcomeHealthy, f.now)
+	f.server.struck.meet(sourceOutage, c.name, c.starved)
 	if equality.Semantic.DeepEqual(status, w.Status) {
 		return false
 	}

@@ -97,6 +97,9 @@ func (s *simulation) disturbChecks(c *cluster) {
 		s.edit(func(*api.BarSpec) { policy.Stages[i].Checks = pick(r, nil, s.randomChecks(), s.randomChecks()) })
 		s.notef("stage %d has %d new checks", i, len(policy.Stages[i].Checks))
 	case n < 6:
+		if c.sampling() {
+			s.server.struck.add(agentRestart)
+		}
 		c.run = nil
 		s.notef("the agent of %s restarts", c.name)
 	case n < 7:

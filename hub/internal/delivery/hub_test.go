@@ -83,6 +83,7 @@ func (f *fleet) edit(change func(*api.BarSpec)) {
 }
 
 func (f *fleet) restartHub() {
+	f.server.struck.add(hubCrash)
 	f.listening, f.memory, f.catalog = f.now, delivery.Memory{}, nil
 }
 
@@ -193,6 +194,8 @@ type server struct {
 	history revision.History
 	// refuses are the clusters whose BarWorks cannot be written.
 	refuses map[string]bool
+	// struck counts the fleet's faults. It is kept here since writes are made side by side, under mu.
+	struck strikes
 	// writes counts those to BarWorks, and onStore, if set, sees each that brings a new spec.
 	writes  int
 	onStore func(cluster string, before, after *api.WorkSpec)
@@ -236,6 +239,7 @@ func (s *server) write(obj client.Object) error {
 		return nil
 	}
 	w := obj.(*api.BarWork)
+	s.struck.meet(refusedWrites, w.Namespace, s.refuses[w.Namespace])
 	if s.refuses[w.Namespace] {
 		return errors.New("exceeded quota")
 	}

@@ -25,10 +25,10 @@ const judgedInTrouble = "judged in trouble"
 // TestSpreadHistoriesKeepTheTotal steps the whole plan for a spread Bar, while clusters are cut off, fill up and are
 // drained, writes fail, the hub crashes, and people scale the Bar, change its clusters and ship good and bad images.
 func TestSpreadHistoriesKeepTheTotal(t *testing.T) {
-	seen := runHistories(t, func(seed int) (map[string]bool, []string, error) {
+	seen := runHistories(t, func(seed int) outcome {
 		s := newSpreadHistory(seed)
 		err := s.run()
-		return s.seen, s.diary, err
+		return outcome{s.seen, s.server.struck.counts, s.diary, err}
 	})
 	for _, what := range []any{
 		api.MoveFailover, api.MoveFailback, api.MoveSpill, api.MoveDrain, api.MoveRebalance, api.ShareSilent, api.ShareDoubted,

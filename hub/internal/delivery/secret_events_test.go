@@ -65,15 +65,22 @@ func (s *simulation) upsetKeys(c *cluster) {
 		s.damage(c)
 	case 1:
 		s.notef("%s loses its keys", c.name)
-		c.loseKeys()
+		s.takeKeys(c)
 	case 2, 3:
 		s.notef("%s is reinstalled", c.name)
-		c.loseKeys()
+		s.takeKeys(c)
 		c.rotateKey()
 	default:
 		s.notef("%s rotates its key", c.name)
 		c.rotateKey()
 	}
+}
+
+func (s *simulation) takeKeys(c *cluster) {
+	if len(c.keys) > 0 {
+		s.server.struck.add(lostKeys)
+	}
+	c.loseKeys()
 }
 
 // mendSecrets brings back the grant, the keys and the sources. The referenced one may stay away, since no Bar needs it.

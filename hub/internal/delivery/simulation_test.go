@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/util/workqueue"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/delivery"
@@ -37,25 +39,44 @@ func collectRarely(t *testing.T) {
 	t.Cleanup(func() { debug.SetGCPercent(before) })
 }
 
+// outcome is how one history has gone.
+type outcome struct {
+	seen   map[string]bool
+	faults map[string]int
+	diary  []string
+	err    error
+}
+
 // runHistories runs the seeds that the flags ask for, and counts in how many histories each thing was seen.
-func runHistories(t *testing.T, run func(seed int) (seen map[string]bool, diary []string, err error)) map[string]int {
+func runHistories(t *testing.T, run func(seed int) outcome) map[string]int {
 	collectRarely(t)
 	counts, failed := map[string]int{}, 0
-	for seed := range max(*histories, *onlySeed+1) {
-		if *onlySeed >= 0 && seed != *onlySeed {
+	first, end := 0, *histories
+	if *onlySeed >= 0 {
+		first, end = *onlySeed, *onlySeed+1
+	}
+	outcomes := make([]outcome, end-first)
+	workqueue.ParallelizeUntil(t.Context(), runtime.GOMAXPROCS(0), len(outcomes), func(i int) {
+		outcomes[i] = run(first + i)
+		if outcomes[i].err == nil {
+			outcomes[i].diary = nil
+		}
+	})
+	for i, o := range outcomes {
+		for what := range o.seen {
+			counts[what]++
+		}
+		if o.err == nil {
+			for kind, n := range o.faults {
+				struck[kind] += n
+			}
 			continue
 		}
-		seen, diary, err := run(seed)
-		if err != nil {
-			t.Errorf("-seed %d: %v", seed, err)
-			if failed++; failed == 1 {
-				t.Log(strings.Join(diary, "\n"))
-			} else if failed == 20 {
-				t.FailNow()
-			}
-		}
-		for what := range seen {
-			counts[what]++
+		t.Errorf("-seed %d: %v", first+i, o.err)
+		if failed++; failed == 1 {
+			t.Log(strings.Join(o.diary, "\n"))
+		} else if failed == 20 {
+			t.FailNow()
 		}
 	}
 	t.Log(counts)
@@ -69,13 +90,13 @@ func runHistories(t *testing.T, run func(seed int) (seen map[string]bool, diary 
 // A third have checks, and most of those a dependency or a protected namespace.
 // A referee that shares no code with the plan checks every write and every status.
 func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
-	seen := runHistories(t, func(seed int) (map[string]bool, []string, error) {
+	seen := runHistories(t, func(seed int) outcome {
 		s := newSimulation(seed, seed%4 >= 2)
 		if seed%3 == 0 {
 			s.useGates()
 		}
 		err := s.run()
-		return s.reasons, s.diary, err
+		return outcome{s.reasons, s.server.struck.counts, s.diary, err}
 	})
 	for _, reason := range []string{
 		api.ReasonRolledBack, api.ReasonRollingBack, api.ReasonHalted, api.ReasonSuspended, api.ReasonSoaking, api.ReasonStageIdle,

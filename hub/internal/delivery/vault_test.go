@@ -126,6 +126,7 @@ func (f *fleet) damage(c *cluster) {
 	if len(spec.Secrets) == 0 {
 		return
 	}
+	f.server.struck.add(damagedEnvelope)
 	spec.Secrets = slices.Clone(spec.Secrets)
 	spec.Secrets[0].Ciphertext = []byte(rubbish)
 	edited := *f.server.works[c.name]
