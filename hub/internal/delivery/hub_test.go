@@ -57,9 +57,12 @@ type fleet struct {
 	memory    delivery.Memory
 	catalog   *delivery.Catalog
 	rendered  int64
+	settled   *delivery.Settled
 
 	// plan is the latest.
 	plan *delivery.Plan
+	// amendments counts the statuses that a plan for only some clusters has got right.
+	amendments int
 	// tamper, if set, changes each snapshot before it is planned with.
 	tamper func(*delivery.Snapshot)
 	// inspect, if set, sees each plan's writes before they are made.
@@ -84,7 +87,7 @@ func (f *fleet) edit(change func(*api.BarSpec)) {
 
 func (f *fleet) restartHub() {
 	f.server.struck.add(hubCrash)
-	f.listening, f.memory, f.catalog = f.now, delivery.Memory{}, nil
+	f.listening, f.memory, f.catalog, f.settled = f.now, delivery.Memory{}, nil, nil
 }
 
 func (f *fleet) state() *api.RolloutState { return &f.bar.Status.Rollout.RolloutState }
@@ -134,6 +137,7 @@ func (f *fleet) reconcile(crash bool) bool {
 	before := f.bar.Status
 	s := f.snapshot()
 	f.plan = delivery.New(s)
+	f.checkAmendment()
 	store := func() { f.bar.Status = summary.Status(f.bar, f.plan.Summary()) }
 	recordHistory := sync.OnceFunc(func() {
 		if s.Stall.Reason == "" {

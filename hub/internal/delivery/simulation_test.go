@@ -96,6 +96,9 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 			s.useGates()
 		}
 		err := s.run()
+		if s.amendments > 0 {
+			s.reasons[amended] = true
+		}
 		return outcome{s.reasons, s.server.struck.counts, s.diary, err}
 	})
 	for _, reason := range []string{
@@ -107,7 +110,7 @@ func TestSimulatedHistoriesKeepThePromises(t *testing.T) {
 		api.ReasonAwaitingWindow, api.ReasonPinned, api.ReasonVariableFailed, api.ReasonUnknownTimeZone, api.ReasonStageUnreachable,
 		lateAgent, missedByItsClock, openedByRequest, springForward, fallBack,
 		api.ReasonAwaitingDependency, api.ReasonDependencyMissing, api.ReasonDependencyCycle, api.ReasonChecking,
-		api.ReasonCheckInconclusive, rolledBackByCheck, haltedWithoutData, resendChecked, uncheckedStage,
+		api.ReasonCheckInconclusive, rolledBackByCheck, haltedWithoutData, resendChecked, uncheckedStage, amended,
 	} {
 		if *onlySeed < 0 && seen[reason] == 0 {
 			t.Errorf("no history came to %s, so nothing is shown about it", reason)
