@@ -25,12 +25,15 @@ func (c *Cluster) Apply(ctx context.Context, item *Item, podSecurity string) (*D
 			return nil, err
 		}
 	}
-	if item.Live == nil {
-		after, err = c.create(ctx, item.Manifest, podSecurity)
-	} else {
+	switch {
+	case item.Live != nil:
 		after, drift, err = c.update(ctx, item)
+	case item.unread:
+		after, err = c.restore(ctx, item, podSecurity)
+	default:
+		after, err = c.create(ctx, item.Manifest, podSecurity)
 	}
-	if err != nil {
+	if err != nil || item.stillThere {
 		return nil, err
 	}
 	if item.State == Missing && item.Entry.UID != "" && item.Traits().Change != kinds.RunsOnce {

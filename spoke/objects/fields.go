@@ -2,10 +2,12 @@ package objects
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -40,23 +42,37 @@ func fieldsHash(obj metav1.Object) string {
 	return ""
 }
 
-// fieldsOf returns the union of the entries' fields. An entry that cannot be read has none.
+// fieldsOf returns the union of the entries' fields, which must not be changed.
 func fieldsOf(entries ...metav1.ManagedFieldsEntry) *fieldpath.Set {
+	if len(entries) == 1 {
+		return parseFields(entries[0].FieldsV1)
+	}
 	all := fieldpath.NewSet()
 	for _, entry := range entries {
-		if entry.FieldsV1 == nil {
-			continue
-		}
-		set := fieldpath.NewSet()
-		switch {
-		case set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil:
-		case len(entries) == 1:
-			return set
-		default:
-			all = all.Union(set)
-		}
+		all = all.Union(parseFields(entry.FieldsV1))
 	}
 	return all
+}
+
+// recentFields holds the last few results of parseFields. One look at an object needs its fields several times.
+var recentFields = lru.New(16)
+
+// parseFields returns no fields for an entry that cannot be read.
+func parseFields(fields *metav1.FieldsV1) *fieldpath.Set {
+	if fields == nil {
+		return fieldpath.NewSet()
+	}
+	raw := fields.GetRawBytes()
+	key := sha256.Sum256(raw)
+	if known, found := recentFields.Get(key); found {
+		return known.(*fieldpath.Set)
+	}
+	set := fieldpath.NewSet()
+	if set.FromJSON(bytes.NewReader(raw)) != nil {
+		return fieldpath.NewSet()
+	}
+	recentFields.Add(key, set)
+	return set
 }
 
 func ownFields(obj metav1.Object) *fieldpath.Set { return fieldsOf(OwnEntry(obj)...) }

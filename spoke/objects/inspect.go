@@ -58,6 +58,8 @@ type Item struct {
 	// mutated is true if the drift is values that admission changed, and released if the object has
 	// the label of another Bar that no longer holds it.
 	mutated, released bool
+	// unread is true if it is Missing on a watch's word alone, and stillThere once that has proved wrong.
+	unread, stillThere bool
 }
 
 // Inspect finds out how an object stands. An object in sync costs no request.

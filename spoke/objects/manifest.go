@@ -48,6 +48,8 @@ type Manifest struct {
 	exact bool
 	// protected is true if the object is left alone while another Bar writes it.
 	protected bool
+	// resourceVersion, if set, is the only version of an existing object that an apply may change.
+	resourceVersion string
 	// schema returns the cluster's schema of a kind that has no Go type. It is set once the manifest is admitted.
 	schema func() (managedfields.TypeConverter, error)
 }
@@ -126,6 +128,9 @@ func (m *Manifest) patch(live kinds.Object) (client.Patch, error) {
 	body, err := m.body(live)
 	if err != nil {
 		return nil, err
+	}
+	if m.resourceVersion != "" {
+		body.SetResourceVersion(m.resourceVersion)
 	}
 	data, err := body.MarshalJSON()
 	return client.RawPatch(applyPatch, data), err

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/lru"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/bundle"
@@ -89,7 +90,7 @@ func (m *Manifest) checkFits(spec *api.WorkSpec) error {
 // decodeOnce returns manifests that may be shared, and must not be changed.
 func decodeOnce(spec *api.WorkSpec) ([]Manifest, error) {
 	if len(spec.Compressed) == 0 {
-		return decodeAll(spec)
+		return decodeSmall(spec)
 	}
 	name, archive := spec.Source.WorkName(), sha256.Sum256(spec.Compressed)
 	stored, _ := expanded.Load(name)
@@ -102,6 +103,30 @@ func decodeOnce(spec *api.WorkSpec) ([]Manifest, error) {
 	decoded, err := decodeAll(spec)
 	if err == nil {
 		expanded.Store(name, expansions{{archive, decoded}, known[0]})
+	}
+	return decoded, err
+}
+
+// recent holds the manifests of the last few works that are not compressed. A change has each decoded
+// by the link, and then by several passes.
+var recent = lru.New(16)
+
+func decodeSmall(spec *api.WorkSpec) ([]Manifest, error) {
+	type content struct {
+		source    api.Source
+		manifests [sha256.Size]byte
+	}
+	sum := sha256.New()
+	for _, manifest := range spec.Manifests {
+		sum.Write(manifest.Raw) // Each is a whole JSON object, so their bounds are unambiguous.
+	}
+	key := content{spec.Source, [sha256.Size]byte(sum.Sum(nil))}
+	if known, found := recent.Get(key); found {
+		return known.([]Manifest), nil
+	}
+	decoded, err := decodeAll(spec)
+	if err == nil {
+		recent.Add(key, decoded)
 	}
 	return decoded, err
 }

@@ -34,9 +34,11 @@ func allFields(obj kinds.Object) map[string]any {
 	if obj, ok := obj.(*unstructured.Unstructured); ok {
 		return maps.Clone(obj.Object)
 	}
-	entries := obj.GetManagedFields()
-	obj.SetManagedFields(nil) // Converting them would take longer than all the rest.
-	defer obj.SetManagedFields(entries)
+	// Converting managedFields would take longer than all the rest. A manifest has none, and may be shared.
+	if entries := obj.GetManagedFields(); entries != nil {
+		obj.SetManagedFields(nil)
+		defer obj.SetManagedFields(entries)
+	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return map[string]any{} // Kubernetes' own types always convert.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -29,6 +30,8 @@ type driftAlarm struct {
 	// seen is when drift was last seen.
 	seen  time.Time
 	timer *time.Timer
+	// deleted are the objects that a watch has seen go.
+	deleted []types.UID
 }
 
 // raise has ring called every alarmDelay until the alarm is cleared.
@@ -54,6 +57,23 @@ func (a *driftAlarms) raise(name string, seen time.Time, ring func()) {
 		a.byName = map[string]*driftAlarm{}
 	}
 	a.byName[name] = alarm
+}
+
+// noteDeletion adds a deleted object to a work's alarm, if it has one.
+func (a *driftAlarms) noteDeletion(name string, uid types.UID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if alarm := a.byName[name]; alarm != nil {
+		alarm.deleted = append(alarm.deleted, uid)
+	}
+}
+
+// sawDeletion reports whether a work's alarm has a deleted object.
+func (a *driftAlarms) sawDeletion(name string, uid types.UID) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	alarm := a.byName[name]
+	return alarm != nil && slices.Contains(alarm.deleted, uid)
 }
 
 // clear ends a work's alarm, unless drift has been seen since the pass that began at the given time.

@@ -24,6 +24,10 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 	}
 	for _, m := range manifests {
 		m.FollowTokens(p.inventory) // Secrets come before workloads.
+		if item := p.afterDeletion(ctx, m); item != nil {
+			in.Items = append(in.Items, item)
+			continue
+		}
 		item, err := p.inspect(ctx, m)
 		// An error that the API server did not send would meet every other object too.
 		if _, answered := errors.AsType[*apierrors.StatusError](err); err != nil && !answered {
@@ -53,6 +57,15 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 		p.healthyAt = p.now
 	}
 	return p.withOvertaken(p.withAdditions(report, in.Items), in.Items), errors.Join(p.errs...)
+}
+
+// afterDeletion returns the item of an object that has just been deleted and can be restored at once, or nil.
+func (p *pass) afterDeletion(ctx context.Context, m *objects.Manifest) *objects.Item {
+	entry := p.inventory.Get(m.ObjectRef)
+	if p.unsure || !p.alarms.sawDeletion(p.bar.Name, entry.UID) || p.now.Before(p.repairAt(m.ObjectRef)) {
+		return nil
+	}
+	return p.as.AfterDeletion(ctx, m, entry)
 }
 
 // inspect finds out how an object stands, and enters what that teaches in the inventory.
@@ -103,23 +116,36 @@ func (p *pass) takeSteps(ctx context.Context, in *plan.Input, work *plan.Plan) [
 	judge := p.judgeOnce(ctx)
 	run := work.Start(judge)
 	obstacles := map[api.ObjectRef]health.Report{}
+	attempt := func(group int, task plan.Task) health.Report {
+		hold := run.Hold(group, task)
+		if hold.Outcome == "" {
+			return p.do(ctx, task)
+		}
+		if trouble := p.keepPrevious(ctx, in, task.ObjectRef); trouble.Outcome != "" {
+			return trouble
+		}
+		return hold
+	}
 	for group, tasks := range work.Groups {
 		for _, task := range tasks {
 			if task.FollowTokens(p.inventory) { // An earlier task has changed a value that its pods read.
 				task = p.replan(ctx, in, task)
 				work.Replace(group, task)
 			}
-			obstacle := run.Hold(group, task)
-			if obstacle.Outcome == "" {
-				obstacle = p.do(ctx, task)
-			} else if trouble := p.keepPrevious(ctx, in, task.ObjectRef); trouble.Outcome != "" {
-				obstacle = trouble
+			obstacles[task.ObjectRef] = attempt(group, task)
+			if task.StillThere() {
+				task = p.replan(ctx, in, task)
+				work.Replace(group, task)
+				obstacles[task.ObjectRef] = attempt(group, task)
 			}
-			obstacles[task.ObjectRef] = obstacle
 		}
 	}
 	p.status.Step = run.WaitsFor
+	return p.findings(ctx, work, obstacles, judge)
+}
 
+// findings returns how each object stands: what is in its way, or else its health.
+func (p *pass) findings(ctx context.Context, work *plan.Plan, obstacles map[api.ObjectRef]health.Report, judge plan.Judge) []plan.Finding {
 	var findings []plan.Finding
 	for _, task := range slices.Concat(work.Groups...) {
 		finding := plan.Finding{ObjectRef: task.ObjectRef, Step: task.Step, Report: obstacles[task.ObjectRef], Obstacle: true}
@@ -139,7 +165,7 @@ func (p *pass) takeSteps(ctx context.Context, in *plan.Input, work *plan.Plan) [
 	return findings
 }
 
-// replan returns the task for an object whose manifest has changed since the plan was made.
+// replan returns the task for an object whose manifest or state is not what the plan was made from.
 func (p *pass) replan(ctx context.Context, in *plan.Input, task plan.Task) plan.Task {
 	item, err := p.inspect(ctx, task.Manifest)
 	if err != nil {

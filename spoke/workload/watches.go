@@ -87,6 +87,11 @@ func (r *Reconciler) onObjects(ctx context.Context, q workqueue.TypedRateLimitin
 		if before != nil && (after == nil || lostFields(before, after)) {
 			r.raiseAlarms(works, id)
 		}
+		if after == nil {
+			for _, work := range works {
+				r.alarms.noteDeletion(work, before.GetUID())
+			}
+		}
 		for _, version := range []client.Object{before, after} {
 			if target, scales := scaleTarget(version, id.Namespace); scales {
 				works = append(works, r.index.Followers(target)...)

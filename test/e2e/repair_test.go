@@ -13,10 +13,13 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/spoke/objects"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
@@ -302,4 +305,33 @@ func TestSomeoneElsesObjectIsReportedAndLeftAlone(t *testing.T) {
 	e.waitProblem("web", api.ReasonConflict, "cluster2")
 	e.delete(cluster2, theirs)
 	e.waitReady("web", 3)
+}
+
+// The agent does not read an object that it has seen go, so it relies on the API server for this.
+func TestRestoringADeletedObjectLeavesItsSuccessorAlone(t *testing.T) {
+	e := shared(t)
+	e.Expect(client.IgnoreAlreadyExists(cluster1.Client.Create(e.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}}))).To(Succeed())
+	ours := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"web","namespace":%q},"data":{"mode":"ours"}}`, e.ns)
+	manifests, err := objects.Parse(&api.WorkSpec{
+		Source:    api.Source{Kind: api.SourceBar, Namespace: e.ns, Name: "web"},
+		Manifests: []api.Manifest{{RawExtension: runtime.RawExtension{Raw: ours}}},
+	})
+	e.Expect(err).NotTo(HaveOccurred())
+	agent := &objects.Cluster{Cache: fake.NewFakeClient(), Client: client.WithFieldOwner(cluster1.Client, api.FieldManager)}
+	restore := func() *objects.Item {
+		item := agent.AfterDeletion(e.ctx, manifests[0], api.InventoryEntry{UID: "deleted", Hash: manifests[0].Hash})
+		e.Expect(item).NotTo(BeNil())
+		e.Expect(agent.Apply(e.ctx, item, "")).Error().NotTo(HaveOccurred())
+		return item
+	}
+
+	successor := &corev1.ConfigMap{ObjectMeta: e.meta("web"), Data: map[string]string{"other": "theirs"}}
+	e.Expect(cluster1.Client.Create(e.ctx, successor)).To(Succeed())
+	version := successor.ResourceVersion
+	e.Expect(restore().StillThere()).To(BeTrue())
+	e.Expect(reread(e, e, cluster1, successor).GetResourceVersion()).To(Equal(version))
+
+	e.Expect(cluster1.Client.Delete(e.ctx, successor)).To(Succeed())
+	e.Expect(restore().StillThere()).To(BeFalse())
+	e.Expect(reread(e, e, cluster1, successor)).To(HaveField("Data", Equal(map[string]string{"mode": "ours"})))
 }
