@@ -50,6 +50,9 @@ type Input struct {
 
 // allWorks returns Works and held.
 func (in *Input) allWorks() []*api.BarWork {
+	if len(in.Works) == 0 {
+		return in.held
+	}
 	all := make([]*api.BarWork, 0, len(in.Works)+len(in.held))
 	for i := range in.Works {
 		all = append(all, &in.Works[i])

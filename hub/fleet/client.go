@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
-	"github.com/barkeep-dev/barkeep/internal/scheme"
 )
 
 // probeTimeout is how long the API server has to answer a probe, unless the config says otherwise.
@@ -52,8 +51,10 @@ func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
 	if err := c.probe(ctx); err != nil {
 		return nil, err
 	}
-	c.kube, err = client.NewWithWatch(config, client.Options{Scheme: scheme.New()})
-	return c, err
+	if c.kube, err = newStreamingClient(config); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 func (c *Client) probe(ctx context.Context) error {
