@@ -152,12 +152,9 @@ func (f *barsFleet) restart(ctx context.Context) ([]report.Row, error) {
 		return w.User != hubUser || w.Resource == "leases" && w.Name == api.LeaderLease
 	})
 	f.progress("Writes of the restarted hub: [%s]", tally(writes))
-	// Winning the election is recorded as an Event beside the Lease.
-	others := slices.DeleteFunc(slices.Clone(writes), func(w sandbox.Write) bool { return w.Resource == "events" && w.Namespace == hubNamespace })
 	return append([]report.Row{
 		{Title: "Killed leader to every Bar reconciled", Unit: report.Seconds, Barkeep: report.Of(through.Sub(start).Seconds())},
-		countRow("Its writes of any kind, but for the election's Lease and Event", len(others), new(0.0)),
-		countRow("Events about the election", len(writes)-len(others), nil),
+		countRow("Its writes of any kind, but for the election's Lease", len(writes), new(0.0)),
 	}, memory...), nil
 }
 

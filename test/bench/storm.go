@@ -76,14 +76,12 @@ func (s *scaleFleet) withDeadline(ctx context.Context, do func(context.Context) 
 func (f *stormFleet) serverAtRest(ctx context.Context, when string) ([]report.Row, error) {
 	pid := f.fleet.Hub.APIServerPID()
 	cpu := cpuMeter(pid)
-	// Heartbeats come in waves after many agents have connected together.
-	period := max(f.idle, heartbeatInterval)
-	pause(ctx, period)
+	pause(ctx, f.idle)
 	seconds, err1 := cpu()
 	used, err2 := usageOf(pid)
 	return []report.Row{
 		bytesRow("API server's anonymous memory "+when, used.anonymous),
-		{Title: "Its settled CPU " + when, Unit: "millicores", Barkeep: report.Of(1000 * seconds / period.Seconds())},
+		{Title: "Its settled CPU " + when, Unit: "millicores", Barkeep: report.Of(1000 * seconds / f.idle.Seconds())},
 	}, errors.Join(err1, err2)
 }
 
