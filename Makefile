@@ -23,8 +23,11 @@ SHORT ?= $(if $(TESTFLAGS)$(OCM_BIN),,-short)
 APPS ?=
 # What `make bench` measures, for example: make bench BENCHFLAGS='fanout --sizes 1000x10'. See --help
 BENCHFLAGS ?=
-# Another barkeep program, of which `make bench` takes every measure too.
+# Another barkeep program, of which `make bench` takes every measure too. `released` builds the latest release.
 BASELINE ?=
+BASELINE_FILE := $(if $(filter released,$(BASELINE)),$(RELEASED_DIR)/barkeep,$(BASELINE))
+# A directory that holds Karmada, which `make bench` then measures too. docs/sandbox.md lists its files.
+KARMADA_BIN ?=
 
 # The image's name. For `make image-push`, it begins with a registry.
 IMAGE ?= barkeep:$(VERSION)
@@ -153,9 +156,10 @@ test-apps: build tools ## Deliver, remove and adopt published applications (APPS
 		go test -count=1 -timeout 30m -v $(TESTFLAGS) ./test/apps
 
 .PHONY: bench
-bench: build tools $(BASELINE) ## Measure speed and size (BASELINE=FILE: beside that build; OCM_BIN=DIR: beside ManifestWorkReplicaSet)
+bench: build tools $(BASELINE_FILE) ## Measure speed and size (BASELINE=released or FILE: beside that build; OCM_BIN=DIR, KARMADA_BIN=DIR: beside the peers)
 	go build -o bin/ ./test/bench
-	bin/bench $(if $(OCM_BIN),--ocm-bin '$(OCM_BIN)') $(if $(BASELINE),--baseline '$(BASELINE)') $(BENCHFLAGS)
+	bin/bench $(if $(OCM_BIN),--ocm-bin '$(OCM_BIN)') $(if $(KARMADA_BIN),--karmada-bin '$(KARMADA_BIN)') \
+		$(if $(BASELINE),--baseline '$(BASELINE_FILE)') $(BENCHFLAGS)
 
 .PHONY: dist
 dist: build ## Build the release's archives, image, install YAML, chart and checksums into dist/

@@ -57,7 +57,10 @@ func (c *contender) firstWork(name string) client.ObjectKey {
 func (c *contender) seeBar(bar *api.Bar, _ bool) {
 	ready, failed := fact{stage: summed, name: bar.Name}, fact{stage: failing, name: bar.Name}
 	if counts := bar.Status.Clusters; counts != nil && bar.Status.ObservedGeneration == bar.Generation && counts.Updated == counts.Total {
-		version := versionOf(bar.Spec.Template)
+		version := oneBarVersion
+		if bar.Spec.Template != nil {
+			version = versionOf(bar.Spec.Template)
+		}
 		ready.version, ready.count = version, int(counts.Ready)
 		failed.version, failed.count = version, int(counts.Failed)
 	}
@@ -71,7 +74,10 @@ func (c *contender) watchBarWorks(ctx context.Context) error {
 		status := fact{stage: reported, cluster: work.Namespace, name: spec.name}
 		answered := work.Status.ObservedGeneration == work.Generation
 		if !gone && work.Spec.State == api.StatePresent {
-			spec.version = versionIn(work.Spec.Manifests[0].Raw)
+			spec.version = oneBarVersion // Only that Bar's manifests are compressed.
+			if len(work.Spec.Manifests) > 0 {
+				spec.version = versionIn(work.Spec.Manifests[0].Raw)
+			}
 			if answered {
 				status.version, status.count = spec.version, oneIf(work.Status.Outcome == api.OutcomeHealthy)
 			}

@@ -28,6 +28,7 @@ const (
 	barkeep  role = "barkeep"
 	baseline role = "baseline"
 	peer     role = "peer"
+	karmada  role = "karmada"
 	floor    role = "floor"
 )
 
@@ -289,12 +290,41 @@ func (c *contender) deleteDeployment(ctx context.Context, name string) (time.Tim
 }
 
 // writes returns the hub's write requests since a time that are the contender's, its user's and its
-// agents', whether they succeeded or not. Leases are left out.
+// agents', whether they succeeded or not. Leases and Karmada's cluster status are left out.
 func (c *contender) writes(since time.Time) ([]sandbox.Write, error) {
 	writes, err := c.hub.cluster.Writes(since)
 	return slices.DeleteFunc(writes, func(w sandbox.Write) bool {
+		if c.role == karmada { // It has the hub to itself.
+			return w.Resource == "leases" || w.Resource == "clusters"
+		}
 		return w.Resource == "leases" || w.Group != c.group && w.User != c.user
 	}), err
+}
+
+// finalWrites is writes, once there has been none for a while. Some, such as Events, reach no watch of the harness.
+func (c *contender) finalWrites(ctx context.Context, since time.Time) (writes []sandbox.Write, err error) {
+	expired := poll(ctx, c.deadline, "the last writes of "+string(c.role), func() bool {
+		restStart := time.Now().Add(-longRest)
+		writes, err = c.writes(since)
+		if err != nil || !slices.ContainsFunc(writes, func(w sandbox.Write) bool { return w.Time.After(restStart) }) {
+			return true
+		}
+		pause(ctx, longRest)
+		return false
+	})
+	return writes, errors.Join(err, expired)
+}
+
+// agentOn returns the id of the process of the contender's agent on a spoke.
+func (c *contender) agentOn(spoke *sandbox.Cluster) int {
+	switch c.role {
+	case peer:
+		return spoke.WorkAgentPID()
+	case karmada:
+		return spoke.KarmadaAgentPID()
+	default:
+		return agentPID(spoke)
+	}
 }
 
 // tally counts writes by kind, for whoever wants to save some.

@@ -51,7 +51,8 @@ func (r *realFleet) edit(ctx context.Context) ([]report.Row, error) {
 		}
 		return samples, nil
 	})
-	return []report.Row{times.in(report.Row{Title: "Hub edit to spoke spec", Unit: report.Seconds, MaxRatio: 1})}, err
+	row := report.Row{Title: "Hub edit to spoke spec", Unit: report.Seconds, MaxRatio: 1, MaxKarmadaRatio: 1, MaxFloorRatio: 1.2}
+	return []report.Row{times.in(row)}, err
 }
 
 func (r *realFleet) ready(ctx context.Context) ([]report.Row, error) {
@@ -106,9 +107,12 @@ func (r *realFleet) recoverPod(ctx context.Context, c *contender, name string) (
 func (r *realFleet) drift(ctx context.Context) ([]report.Row, error) {
 	times, names := figures{}, numbered("drift", r.driftRuns)
 	rows := func() []report.Row {
-		return []report.Row{times.in(report.Row{Title: "Deleted Deployment restored, p99", Unit: report.Seconds, Quantile: 0.99, MaxRatio: 1.0 / 2000})}
+		return []report.Row{
+			times.in(report.Row{Title: "Deleted Deployment restored", Unit: report.Seconds, MaxKarmadaRatio: 1}),
+			times.in(report.Row{Title: "Deleted Deployment restored, p99", Unit: report.Seconds, Quantile: 0.99, MaxRatio: 1.0 / 2000}),
+		}
 	}
-	repairers := append([]*contender{r.floor}, r.builds()...)
+	repairers := present(r.floor, r.barkeep, r.baseline, r.karmada)
 	for _, c := range repairers {
 		if err := c.ensure(ctx, workload{canary: true}, names...); err != nil {
 			return rows(), err
@@ -124,7 +128,8 @@ func (r *realFleet) drift(ctx context.Context) ([]report.Row, error) {
 				return rows(), err
 			}
 			times.add(c, c.elapsed(ctx, start, r.deadline, c.facts(applied, name)...))
-			if err := c.quiet(ctx, shortRest/3, r.deadline); err != nil {
+			// A shorter rest would let a hub's gathered status writes fall into the next contender's sample.
+			if err := c.quiet(ctx, shortRest, r.deadline); err != nil {
 				return rows(), err
 			}
 		}
@@ -134,7 +139,7 @@ func (r *realFleet) drift(ctx context.Context) ([]report.Row, error) {
 		r.progress("Waiting for the peer's repairs")
 		times[peer], err = r.peerRepairs(ctx)
 	}
-	for _, c := range r.builds() {
+	for _, c := range present(r.barkeep, r.baseline, r.karmada) {
 		err = errors.Join(err, c.clear(ctx, names)) // What is left would count towards the agents' memory in bulk.
 	}
 	return rows(), err

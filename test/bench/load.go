@@ -13,10 +13,10 @@ import (
 )
 
 // bulkFigures are those of the rows of bulk.
-type bulkFigures struct{ times, summary, writes, memory figures }
+type bulkFigures struct{ times, oneBar, summary, writes, memory figures }
 
 func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
-	f, names := bulkFigures{figures{}, figures{}, figures{}, figures{}}, numbered("bulk", r.workloads)
+	f, names := bulkFigures{figures{}, figures{}, figures{}, figures{}, figures{}}, numbered("bulk", r.workloads)
 	var err error
 	turn := func(c *contender, run int) error {
 		if f.times[c.role].Expired() {
@@ -33,19 +33,29 @@ func (r *realFleet) bulk(ctx context.Context) ([]report.Row, error) {
 		if err == nil {
 			err = alternate(heat, r.bulkRuns, turn)
 		}
+		if err == nil && heat[0] == r.barkeep {
+			err = r.bulkAsOneBar(ctx, names, f)
+		}
 	}
+	// The application is compared with the peers' times for the separate workloads.
+	f.oneBar[peer], f.oneBar[karmada] = f.times[peer], f.times[karmada]
 	return []report.Row{
 		f.times.in(report.Row{
-			Title: fmt.Sprintf("%d workloads of zero replicas onto %d clusters, and reported by each", r.workloads, r.spokes), Unit: report.Seconds, MaxRatio: 0.5,
+			Title: fmt.Sprintf("%d workloads of zero replicas onto %d clusters, and reported by each", r.workloads, r.spokes),
+			Unit:  report.Seconds, MaxRatio: 0.45,
 		}),
 		f.summary.in(report.Row{Title: "The same, to every Bar's summary", Unit: report.Seconds}),
-		f.writes.in(report.Row{Title: "Hub writes per workload and cluster in that run", MaxRatio: 0.65}),
-		f.memory.in(report.Row{Title: fmt.Sprintf("Agent's anonymous memory with %d workloads", r.workloads), Unit: report.Bytes, MaxRatio: 0.6}),
+		f.oneBar.in(report.Row{
+			Title: "The same workloads as one Bar, beside the peers' times for them one by one",
+			Unit:  report.Seconds, MaxRatio: 0.3, BaselineCannot: true,
+		}),
+		f.writes.in(report.Row{Title: "Hub writes per workload and cluster for separate workloads", MaxRatio: 0.65}),
+		f.memory.in(report.Row{Title: fmt.Sprintf("Agent's anonymous memory with %d workloads", r.workloads), Unit: report.Bytes, MaxRatio: 0.4}),
 	}, err
 }
 
 func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, f bulkFigures) error {
-	start, costs := time.Now(), breakdown(c.fleet)
+	costs, start := breakdown(c.fleet), time.Now()
 	err := each(ctx, names, func(ctx context.Context, name string) error {
 		_, _, err := c.deliver(ctx, workload{name: name})
 		return err
@@ -65,18 +75,14 @@ func (r *realFleet) bulkTurn(ctx context.Context, c *contender, names []string, 
 	if err := c.settle(ctx, longRest, names...); err != nil || c.role == floor {
 		return err
 	}
-	writes, err := c.writes(start)
+	writes, err := c.finalWrites(ctx, start)
 	if err != nil {
 		return err
 	}
 	r.progress("%s wrote %s", c.role, tally(writes))
 	f.writes.add(c, report.Sample{Value: float64(len(writes)) / float64(len(names)*r.spokes)})
 	for _, spoke := range c.fleet.Spokes {
-		pid := agentPID(spoke)
-		if c.role == peer {
-			pid = spoke.WorkAgentPID()
-		}
-		used, err := usageOf(pid)
+		used, err := usageOf(c.agentOn(spoke))
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Command bench measures Barkeep on a sandbox, beside an earlier build, bare API writes and OCM's ManifestWorkReplicaSet.
+// Command bench measures Barkeep on a sandbox, beside an earlier build, bare API writes, OCM's ManifestWorkReplicaSet and Karmada.
 package main
 
 import (
@@ -15,12 +15,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
 // options are the command line.
 type options struct {
 	measures                                []string
-	dir, ocmBin, baselineBin                string
+	dir, ocmBin, karmadaBin, baselineBin    string
 	peerDefaults, profile                   bool
 	deadline, driftDeadline, idle           time.Duration
 	runs, driftRuns, bulkRuns, scaleRuns    int
@@ -59,8 +61,8 @@ func newCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:  "bench [MEASURE...]",
 		Long: "Measure Barkeep on a sandbox. With no names, take every measure.\n" + describeMeasures(),
-		Example: `  # Everything, beside ManifestWorkReplicaSet
-  bench --ocm-bin DIR
+		Example: `  # Everything, beside ManifestWorkReplicaSet and Karmada
+  bench --ocm-bin DIR --karmada-bin DIR
 
   # Everything, beside another build
   bench --baseline FILE
@@ -81,15 +83,16 @@ func newCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&o.dir, "dir", ".bench", "Directory for logs, profiles and results.jsonl, to which every run appends")
 	f.StringVar(&o.ocmBin, "ocm-bin", "", "Directory of OCM's programs; with it the peer is measured too")
+	f.StringVar(&o.karmadaBin, "karmada-bin", "", "Directory of Karmada's programs, CRDs and webhook configuration; with it Karmada is measured too")
 	f.StringVar(&o.baselineBin, "baseline", "", "Another barkeep program, of which every measure is taken too")
-	f.BoolVar(&o.peerDefaults, "peer-defaults", false, "Leave the peer its default limit of 50 requests a second")
+	f.BoolVar(&o.peerDefaults, "peer-defaults", false, "Leave the peer and Karmada their default limits of 50 and 40 requests a second")
 	f.BoolVar(&o.profile, "profile", false, "Save CPU and heap profiles of the hub, one agent and their API servers for each measure; this skews the figures")
 	f.DurationVar(&o.deadline, "deadline", 5*time.Minute, "Longest wait for anything but the peer's repair")
 	f.DurationVar(&o.driftDeadline, "drift-deadline", 7*time.Minute, "Longest wait for the peer's repair")
 	f.DurationVar(&o.idle, "idle", 10*time.Second, "How long heartbeat watches the settled fleet")
 	f.IntVar(&o.spokes, "clusters", 2, "Real clusters")
 	f.IntVar(&o.runs, "runs", 20, "Repetitions of edit, ready, repair, report and the small edit of starve")
-	f.IntVar(&o.driftRuns, "drift-runs", 100, "Repetitions of drift for Barkeep and the floor")
+	f.IntVar(&o.driftRuns, "drift-runs", 100, "Repetitions of drift for all but the peer")
 	f.IntVar(&o.peerDrift, "peer-drift", 10, "Deployments of the peer that drift deletes, all at once")
 	f.IntVar(&o.workloads, "workloads", 500, "Workloads in bulk")
 	f.IntVar(&o.bulkRuns, "bulk-runs", 1, "Repetitions of bulk")
@@ -146,6 +149,11 @@ func (o *options) complete(measures, sizes []string) error {
 	}
 	if _, err := exec.LookPath(filepath.Join(o.ocmBin, "work")); err != nil && o.ocmBin != "" {
 		return fmt.Errorf("--ocm-bin must hold OCM's programs: %w", err)
+	}
+	if o.karmadaBin != "" {
+		if err := sandbox.CheckKarmada(o.karmadaBin); err != nil {
+			return fmt.Errorf("--karmada-bin: %w", err)
+		}
 	}
 	if err := errors.Join(checkApps(o.appsDir), checkReach(o.appClusters)); err != nil {
 		return err

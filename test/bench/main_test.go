@@ -10,21 +10,22 @@ import (
 
 func TestBadArgumentsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
-		"speed":                    `there is no measure "speed"`,
-		"--runs=0":                 "above zero",
-		"--secret-clusters=0":      "above zero",
-		"--terms-runs=0":           "above zero",
-		"--failover-bars=0":        "above zero",
-		"--viewers=0":              "above zero",
-		"--deadline=0s":            "above zero",
-		"--sizes=100":              `--sizes has "100"`,
-		"--sizes=100x1y":           `--sizes has "100x1y"`,
-		"--sizes=100x0":            `--sizes has "100x0"`,
-		"--sizes=100x1,10x1":       `--sizes has "10x1"`,
-		"--app-clusters=100":       "--app-clusters needs",
-		"--app-clusters=100,10":    "--app-clusters needs",
-		"--apps=" + t.TempDir():    "--apps must hold",
-		"--ocm-bin=" + t.TempDir(): "--ocm-bin must hold",
+		"speed":                        `there is no measure "speed"`,
+		"--runs=0":                     "above zero",
+		"--secret-clusters=0":          "above zero",
+		"--terms-runs=0":               "above zero",
+		"--failover-bars=0":            "above zero",
+		"--viewers=0":                  "above zero",
+		"--deadline=0s":                "above zero",
+		"--sizes=100":                  `--sizes has "100"`,
+		"--sizes=100x1y":               `--sizes has "100x1y"`,
+		"--sizes=100x0":                `--sizes has "100x0"`,
+		"--sizes=100x1,10x1":           `--sizes has "10x1"`,
+		"--app-clusters=100":           "--app-clusters needs",
+		"--app-clusters=100,10":        "--app-clusters needs",
+		"--apps=" + t.TempDir():        "--apps must hold",
+		"--ocm-bin=" + t.TempDir():     "--ocm-bin must hold",
+		"--karmada-bin=" + t.TempDir(): "lacks the programs agent",
 	} {
 		cmd := newCommand()
 		cmd.SetArgs([]string{args, "--dir=" + t.TempDir()})

@@ -20,7 +20,7 @@ var realMeasures = []measure[*realFleet]{
 	{"ready", "Pod ready to status on the hub", (*realFleet).ready},
 	{"unrelated", "The agent's memory beside objects that are not Barkeep's", (*realFleet).unrelatedObjects},
 	{"drift", "Deleted Deployment restored; the peer takes minutes", (*realFleet).drift},
-	{"bulk", "Many workloads at once: time, hub writes and the agent's memory", (*realFleet).bulk},
+	{"bulk", "Many workloads at once, and as one application: time, hub writes and the agent's memory", (*realFleet).bulk},
 	{"tenants", "An edit and a repair beside another tenant's stuck or large Bars", (*realFleet).tenants},
 }
 
@@ -33,6 +33,8 @@ type arena struct {
 	baseline *contender
 	// peer is nil without OCM's programs.
 	peer *peerDriver
+	// karmada is nil without Karmada's programs, and beside simulated clusters. It has a fleet of its own.
+	karmada *contender
 }
 
 // newArena starts a fleet. Its watches last as long as ctx, which the caller ends before closing the fleet.
@@ -62,26 +64,30 @@ func (b *bench) newArena(ctx context.Context, name string, o sandbox.Options) (*
 
 func (a *arena) close() {
 	a.fleet.Close()
-	if a.baseline != nil {
-		a.baseline.fleet.Close()
+	for _, c := range present(a.baseline, a.karmada) {
+		c.fleet.Close()
 	}
 }
 
-// builds returns Barkeep and the baseline, if there is one.
-func (a *arena) builds() []*contender {
-	if a.baseline == nil {
-		return []*contender{a.barkeep}
-	}
-	return []*contender{a.barkeep, a.baseline}
+// present returns those of some contenders that take part in this run.
+func present(contenders ...*contender) []*contender {
+	return slices.DeleteFunc(contenders, func(c *contender) bool { return c == nil })
 }
+
+// builds returns Barkeep and the baseline, if there is one.
+func (a *arena) builds() []*contender { return present(a.barkeep, a.baseline) }
 
 // heats returns the groups of contenders that alternate, in the order of their turns. The peer is
 // last, since it keeps polling what it has delivered.
 func (a *arena) heats() [][]*contender {
-	if a.peer == nil {
-		return [][]*contender{{a.floor}, a.builds()}
+	heats := [][]*contender{{a.floor}, a.builds()}
+	if a.karmada != nil {
+		heats = append(heats, []*contender{a.karmada})
 	}
-	return [][]*contender{{a.floor}, a.builds(), {a.peer.c}}
+	if a.peer != nil {
+		heats = append(heats, []*contender{a.peer.c})
+	}
+	return heats
 }
 
 func (a *arena) contenders() []*contender { return slices.Concat(a.heats()...) }
@@ -108,6 +114,13 @@ func (b *bench) runReal(ctx context.Context) error {
 	}
 	defer func() { cancel(); a.close() }()
 	r := &realFleet{arena: a}
+	if b.wantsKarmada() {
+		if a.karmada, err = b.newKarmada(ctx); err != nil {
+			return err
+		}
+		b.out.WithKarmada = true
+		defer func() { b.out.WithKarmada = false }()
+	}
 	if a.peer != nil {
 		if err := a.peer.start(ctx); err != nil {
 			return err

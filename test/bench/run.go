@@ -116,13 +116,16 @@ func run(ctx context.Context, o *options, stdout io.Writer) error {
 }
 
 func (b *bench) preamble() string {
+	limits := "its client rate limits lifted"
+	if b.peerDefaults {
+		limits = "its default client rate limits"
+	}
 	peer := "The peer is not measured: that takes --ocm-bin."
 	if b.ocmBin != "" {
-		limits := "its client rate limits lifted"
-		if b.peerDefaults {
-			limits = "its default client rate limits"
-		}
 		peer = "The peer is OCM's ManifestWorkReplicaSet, with feedbackScrapeType Watch and " + limits + "."
+	}
+	if b.wantsKarmada() {
+		peer += " Karmada runs in pull mode with " + limits + ", on a fleet of its own that runs at the same time."
 	}
 	var compared string
 	if b.baselineBin != "" {
@@ -177,6 +180,7 @@ func (f figures) add(c *contender, samples ...report.Sample) {
 
 // in returns the row with these figures.
 func (f figures) in(row report.Row) report.Row {
-	row.Barkeep, row.Baseline, row.Peer, row.Floor = f[barkeep], f[baseline], f[peer], f[floor]
+	row.Barkeep, row.Baseline, row.Floor = f[barkeep], f[baseline], f[floor]
+	row.Peer, row.Karmada = f[peer], f[karmada]
 	return row
 }

@@ -62,6 +62,8 @@ type Cluster struct {
 	kubelet   *kubelet.Kubelet
 	network   network
 	backends  sync.Map // the address that BackService gave, by the Service's key
+	// karmadaAgent is nil without Options.KarmadaBin.
+	karmadaAgent *daemon
 	// system is the sandbox's own access.
 	system struct {
 		config    *rest.Config

@@ -110,7 +110,8 @@ func (c *Cluster) prepareAPIServer() error {
 	frontProxy, err5 := pki.New("sandbox-front-proxy")
 	services, err6 := c.serviceFlags()
 	issuers, err7 := c.issuerFlags()
-	err := errors.Join(err1, err2, err3, err4, err5, err6, err7, os.MkdirAll(filepath.Dir(c.auditPath()), 0o700))
+	karmada, err8 := c.karmadaFlags(frontProxy)
+	err := errors.Join(err1, err2, err3, err4, err5, err6, err7, err8, os.MkdirAll(filepath.Dir(c.auditPath()), 0o700))
 	if err != nil {
 		return err
 	}
@@ -142,7 +143,7 @@ func (c *Cluster) prepareAPIServer() error {
 		"--allow-privileged",
 		"--profiling="+strconv.FormatBool(c.fleet.opts.Measured),
 	)
-	c.apiServer.args = slices.Concat(c.apiServer.args, services, issuers)
+	c.apiServer.args = slices.Concat(c.apiServer.args, services, issuers, karmada)
 	// Memory is cheaper than CPU where a whole fleet shares one machine.
 	c.apiServer.env = []string{"GOGC=200"}
 	return err
@@ -200,6 +201,9 @@ func (c *Cluster) startControllers() error {
 	enabled := controllers
 	if !c.isHub() {
 		enabled = slices.Concat(controllers, spokeControllers)
+	}
+	if c.isKarmadaHub() {
+		enabled = karmadaHubControllers
 	}
 	common := []string{"--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=2000"}
 	for name, args := range map[string][]string{

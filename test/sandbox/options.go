@@ -34,6 +34,11 @@ type Options struct {
 	BarkeepOn map[string]string
 	// OCMBin holds OCM's registration, work, placement and addon programs. Empty means the stand-in.
 	OCMBin string
+	// KarmadaBin makes the fleet Karmada's, with neither OCM nor Barkeep. It needs SkipInstall.
+	// CheckKarmada says what the directory must hold.
+	KarmadaBin string
+	// KarmadaDefaultLimits leaves Karmada its default rate limits, which are otherwise lifted.
+	KarmadaDefaultLimits bool
 	// HubKubernetes and ClusterKubernetes name other releases of Kubernetes, such as 1.25.3, for the hub and
 	// for the managed clusters. Default: what `make test` was asked for, or else the programs in BinDir.
 	HubKubernetes, ClusterKubernetes string
@@ -85,13 +90,16 @@ func (o *Options) complete() error {
 	if o.SkipInstall && (o.Dashboard || o.Governance) {
 		return errors.New("a bare sandbox installs nothing: start it without that option, and give the option to `barkeep install`")
 	}
+	if o.KarmadaBin != "" && (!o.SkipInstall || o.OCMBin != "") {
+		return errors.New("a sandbox for Karmada runs neither Barkeep nor OCM: set SkipInstall, and leave OCMBin out")
+	}
 	o.BinDir = cmp.Or(o.BinDir, filepath.Join(moduleRoot(), "bin"))
 	o.Barkeep = cmp.Or(o.Barkeep, filepath.Join(o.BinDir, "barkeep"))
 	o.StartTimeout = cmp.Or(o.StartTimeout, DefaultStartTimeout)
 	if o.Progress == nil {
 		o.Progress = io.Discard
 	}
-	for _, path := range []*string{&o.Dir, &o.BinDir, &o.Barkeep, &o.OCMBin} {
+	for _, path := range []*string{&o.Dir, &o.BinDir, &o.Barkeep, &o.OCMBin, &o.KarmadaBin} {
 		if *path == "" {
 			continue
 		}
@@ -154,6 +162,9 @@ func (o *Options) checkPrograms() error {
 	}
 	if _, err := exec.LookPath(o.Barkeep); err != nil && !o.SkipInstall {
 		return fmt.Errorf("%s is not a program: run `make build`", o.Barkeep)
+	}
+	if o.KarmadaBin != "" {
+		return CheckKarmada(o.KarmadaBin)
 	}
 	if o.OCMBin == "" {
 		return nil

@@ -95,22 +95,24 @@ func newFleet(opts Options) (*Fleet, error) {
 }
 
 func (f *Fleet) start(ctx context.Context) error {
-	realOCM := f.opts.OCMBin != ""
+	realOCM, karmada := f.opts.OCMBin != "", f.opts.KarmadaBin != ""
 	steps := []struct {
 		skip  bool
 		title string
 		run   func(context.Context) error
 	}{
 		{false, fmt.Sprintf("Starting etcd and the API servers (a hub and %d managed)", f.opts.Clusters), f.startAPIServers},
-		{realOCM, "Installing OCM's CRDs", f.installOCMCRDs},
+		{realOCM || karmada, "Installing OCM's CRDs", f.installOCMCRDs},
 		{!realOCM, "Installing OCM's CRDs", f.installRealOCMCRDs},
+		{!karmada, "Installing Karmada's CRDs", f.installKarmadaCRDs},
 		// Before the controller managers, whose garbage collector is slow to notice new kinds.
 		{f.opts.SkipInstall, "Installing Barkeep on the hub", f.installBarkeep},
 		{f.opts.Clusters == 0, "Installing storage classes and CRDs on the managed clusters", f.equipSpokes},
 		{false, "Starting controller managers, schedulers and nodes", f.startNodes},
-		{realOCM, "Starting a stand-in for OCM (not the real thing)", f.startStandIn},
+		{realOCM || karmada, "Starting a stand-in for OCM (not the real thing)", f.startStandIn},
 		{!realOCM, "Starting OCM from " + f.opts.OCMBin + " and registering the clusters", f.startRealOCM},
-		{false, "Binding the cluster set global to the namespace default", f.bindDefault},
+		{!karmada, "Starting Karmada from " + f.opts.KarmadaBin + " and registering the clusters", f.startKarmada},
+		{karmada, "Binding the cluster set global to the namespace default", f.bindDefault},
 		{f.opts.SkipInstall || len(f.opts.AgentVariables) == 0, "Configuring the agents", f.configureAgents},
 		{f.opts.SkipInstall || f.opts.SkipEnable, "Enabling the addon", f.enableEverywhere},
 		{f.opts.SkipInstall, "Waiting for Barkeep", f.waitForBarkeep},

@@ -11,6 +11,9 @@ func (r *Row) BaselineRatio() string { return r.ratioTo(r.Baseline) }
 
 // Compare returns Worse, Unknown if an expired wait or a missing figure hides the answer, or else "".
 func (r *Row) Compare() string {
+	if r.BaselineCannot {
+		return ""
+	}
 	if len(r.Barkeep) == 0 || len(r.Baseline) == 0 {
 		return Unknown
 	}

@@ -22,6 +22,7 @@ func TestCompare(t *testing.T) {
 		"ours expired late":      {Row{Barkeep: more(8), Baseline: Of(4)}, "more than 2x", Worse},
 		"both expired":           {Row{Barkeep: more(4), Baseline: more(4)}, "", Unknown},
 		"baseline not measured":  {Row{Barkeep: Of(1)}, "", Unknown},
+		"baseline cannot":        {Row{Barkeep: Of(1), BaselineCannot: true}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if ratio, mark := c.row.BaselineRatio(), c.row.Compare(); ratio != c.ratio || mark != c.mark {

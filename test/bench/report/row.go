@@ -26,6 +26,8 @@ type Row struct {
 	MaxKarmadaRatio  float64 `json:"maxKarmadaRatio,omitempty"`
 	MaxFloorRatio    float64 `json:"maxFloorRatio,omitempty"`
 	MaxBaselineRatio float64 `json:"maxBaselineRatio,omitempty"`
+	// BaselineCannot says that the baseline lacks what the row measures, so the two are not compared.
+	BaselineCannot bool `json:"baselineCannot,omitempty"`
 	// Noise is a difference from the baseline's figure that means nothing, however small that figure is.
 	Noise float64 `json:"noise,omitempty"`
 }
