@@ -17,7 +17,7 @@ import (
 //go:generate go run ../hack/manifestgen
 
 // Release is the release that the manifests install. It names the AddOnTemplate and tags the image.
-const Release = "v0.1.0"
+const Release = "v0.2.0"
 
 // Image is the image that the manifests run.
 const Image = "ghcr.io/barkeep-dev/barkeep:" + Release

@@ -38,7 +38,7 @@ clusterWide:
   - kind: ServiceAccount
     name: barkeep-agent
     namespace: open-cluster-management-agent-addon
-image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+image: ghcr.io/barkeep-dev/barkeep:v0.2.0
 objects:
 - apiVersion: apiextensions.k8s.io/v1
   kind: CustomResourceDefinition
@@ -8553,7 +8553,7 @@ objects:
               fieldRef:
                 apiVersion: v1
                 fieldPath: metadata.namespace
-          image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+          image: ghcr.io/barkeep-dev/barkeep:v0.2.0
           livenessProbe:
             httpGet:
               path: /healthz
@@ -8611,7 +8611,7 @@ objects:
       argocd.argoproj.io/compare-options: IgnoreExtraneous
       argocd.argoproj.io/sync-options: Prune=false,Delete=false
       kustomize.toolkit.fluxcd.io/prune: disabled
-    name: barkeep-v0.1.0
+    name: barkeep-v0.2.0
   spec:
     addonName: barkeep
     agentSpec:
@@ -10073,7 +10073,7 @@ objects:
                     value: '{{CLUSTER_WIDE}}'
                   - name: METRIC_SOURCES
                     value: '{{METRIC_SOURCES}}'
-                  image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+                  image: ghcr.io/barkeep-dev/barkeep:v0.2.0
                   livenessProbe:
                     httpGet:
                       path: /healthz
@@ -10145,7 +10145,7 @@ objects:
                     value: '{{CLUSTER_WIDE}}'
                   - name: HOOK_IMAGE_PREFIX
                     value: '{{HOOK_IMAGE_PREFIX}}'
-                  image: '{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.1.0'
+                  image: '{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.2.0'
                   name: pre-delete
                   resources:
                     requests:
@@ -10187,7 +10187,7 @@ objects:
       displayName: Barkeep
     supportedConfigs:
     - defaultConfig:
-        name: barkeep-v0.1.0
+        name: barkeep-v0.2.0
       group: addon.open-cluster-management.io
       resource: addontemplates
     - group: addon.open-cluster-management.io
@@ -10311,7 +10311,7 @@ options:
             - --tls-dir=/etc/barkeep/tls
             command:
             - /barkeep
-            image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+            image: ghcr.io/barkeep-dev/barkeep:v0.2.0
             livenessProbe:
               httpGet:
                 path: /healthz

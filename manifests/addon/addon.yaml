@@ -7,7 +7,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-  name: barkeep-v0.1.0
+  name: barkeep-v0.2.0
 spec:
   addonName: barkeep
   agentSpec:
@@ -1452,7 +1452,7 @@ spec:
                   value: '{{CLUSTER_WIDE}}'
                 - name: METRIC_SOURCES
                   value: '{{METRIC_SOURCES}}'
-                image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+                image: ghcr.io/barkeep-dev/barkeep:v0.2.0
                 livenessProbe:
                   httpGet:
                     path: /healthz
@@ -1524,7 +1524,7 @@ spec:
                   value: '{{CLUSTER_WIDE}}'
                 - name: HOOK_IMAGE_PREFIX
                   value: '{{HOOK_IMAGE_PREFIX}}'
-                image: '{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.1.0'
+                image: '{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.2.0'
                 name: pre-delete
                 resources:
                   requests:
@@ -1567,7 +1567,7 @@ spec:
     displayName: Barkeep
   supportedConfigs:
   - defaultConfig:
-      name: barkeep-v0.1.0
+      name: barkeep-v0.2.0
     group: addon.open-cluster-management.io
     resource: addontemplates
   - group: addon.open-cluster-management.io

@@ -27,7 +27,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: agent
-        image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+        image: ghcr.io/barkeep-dev/barkeep:v0.2.0
         command: [/barkeep]
         args:
         - agent

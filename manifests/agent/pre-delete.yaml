@@ -41,7 +41,7 @@ spec:
       - name: pre-delete
         # Nor do its registries reach a Job, so the agent gives the pod its own image. The variable
         # names a mirror that works with no agent.
-        image: "{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.1.0"
+        image: "{{HOOK_IMAGE_PREFIX}}ghcr.io/barkeep-dev/barkeep:v0.2.0"
         command: [/barkeep]
         args: [agent, pre-delete]
         # The AddOnTemplate adds CLUSTER_WIDE and HOOK_IMAGE_PREFIX to these.

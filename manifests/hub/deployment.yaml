@@ -38,7 +38,7 @@ spec:
                   app.kubernetes.io/name: barkeep-hub
       containers:
       - name: hub
-        image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+        image: ghcr.io/barkeep-dev/barkeep:v0.2.0
         command: [/barkeep]
         args: [hub, "--health-address=:8081", "--metrics-address=:8443"]
         env:

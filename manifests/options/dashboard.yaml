@@ -71,7 +71,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: dashboard
-        image: ghcr.io/barkeep-dev/barkeep:v0.1.0
+        image: ghcr.io/barkeep-dev/barkeep:v0.2.0
         command: [/barkeep]
         args: [dashboard-server, "--address=:8080", "--health-address=:8081", --oidc-dir=/etc/barkeep/oidc, --tls-dir=/etc/barkeep/tls]
         ports:
