@@ -20,8 +20,8 @@ type diffOptions struct {
 	paths   []string
 	cluster string
 	timeout time.Duration
-	// people is true if a wait for a person is a result of its own.
-	people bool
+	// exitCode is true if a wait for a person is a result of its own.
+	exitCode bool
 }
 
 func newDiffCommand() *cobra.Command {
@@ -55,7 +55,7 @@ even if a pin or a window would hold them back.`,
 	o.addSelector(cmd)
 	cmd.Flags().StringVar(&o.cluster, "cluster", "", "Show what this managed cluster would get")
 	completeFlag(cmd, "cluster", o.kube.clusterNames())
-	cmd.Flags().BoolVar(&o.people, "exit-code", false, "Exit with 3 if a change would wait for a person, as for an approval")
+	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 3 if a change would wait for a person, as for an approval")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "How long the preview may take, or 0 for no limit")
 	cmd.ValidArgsFunction = barsInFiles(&o.paths)
 	reportsFindings(cmd, func(args []string) (bool, error) { return o.run(cmd, args) })
@@ -88,10 +88,10 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) (changes bool, err 
 	if err := o.print(cmd, report, report.String); err != nil {
 		return false, err
 	}
-	if o.people || !choice.All() {
+	if o.exitCode || !choice.All() {
 		fmt.Fprint(cmd.ErrOrStderr(), report.Summary())
 	}
-	if o.people && report.WaitsForPerson() {
+	if o.exitCode && report.WaitsForPerson() {
 		return true, diffExit(fleet.ResultWaitingForPerson, nil)
 	}
 	return report.Changes(), nil

@@ -111,7 +111,7 @@ func checkArgs(flag string, cmd *cobra.Command, args []string) error {
 	if err == nil {
 		err = cmd.ValidateArgs(cmd.Flags().Args())
 	}
-	if err == nil && cmd.PreRunE != nil {
+	if err == nil {
 		err = cmd.PreRunE(cmd, nil)
 	}
 	if err != nil {

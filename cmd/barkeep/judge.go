@@ -32,8 +32,8 @@ type patience struct {
 	// wait is false for one look.
 	wait    bool
 	timeout time.Duration
-	// people is true if a wait for a person is a result of its own.
-	people bool
+	// exitCode is true if a wait for a person is a result of its own.
+	exitCode bool
 }
 
 func checkTimeout(timeout time.Duration) error {
@@ -97,12 +97,12 @@ func (j *judge) take(ctx context.Context, s *fleet.Snapshot) {
 		b := &s.Bars[i]
 		key, progress := client.ObjectKey{Namespace: b.Namespace, Name: b.Name}, s.Progress(b)
 		j.expected[key] = true
-		claims[i] = claim{key, b.Rollout.SpecRevision, progress.Result(j.people)}
+		claims[i] = claim{key, b.Rollout.SpecRevision, progress.Result(j.exitCode)}
 		checks.Go(func() error {
 			if claims[i].result != fleet.ResultUnfinished && !j.confirmed[claims[i]] && j.outdated(ctx, b, claims[i]) {
 				progress.Doubt()
 			}
-			bars[i] = fleet.Standing{Result: progress.Result(j.people), Progress: progress}
+			bars[i] = fleet.Standing{Result: progress.Result(j.exitCode), Progress: progress}
 			return nil
 		})
 	}

@@ -48,7 +48,7 @@ With --exit-code it is 3 if it waits for a person. Of several Bars the worst cou
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "Apply --selector to the Bars of all namespaces")
 	cmd.Flags().BoolVarP(&o.wait, "watch", "w", true, "Wait for the rollout to end")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", defaultWait, "How long to wait, or 0 for no limit")
-	cmd.Flags().BoolVar(&o.people, "exit-code", false, "Exit with 3 when a rollout waits for a person, as for an approval")
+	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 3 when a rollout waits for a person, as for an approval")
 	return cmd
 }
 

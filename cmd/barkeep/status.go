@@ -59,7 +59,7 @@ With --exit-code or --wait, the exit status is 0 if all are rolled out, 1 if one
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false,
 		"List the Bars of all namespaces, which is the default without --namespace or --selector")
 	o.addSelector(cmd)
-	cmd.Flags().BoolVar(&o.people, "exit-code", false, "Let the exit status say how the Bars stand")
+	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Let the exit status say how the Bars stand")
 	cmd.Flags().BoolVar(&o.wait, "wait", false, "Like --exit-code, but first wait for the Bars that are unfinished")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", defaultWait, "How long --wait waits, or 0 for no limit")
 	return cmd
@@ -67,8 +67,8 @@ With --exit-code or --wait, the exit status is 0 if all are rolled out, 1 if one
 
 // complete checks the flags, and sets those that others imply.
 func (o *statusOptions) complete(cmd *cobra.Command) error {
-	o.wait = o.wait || o.watch && o.people
-	o.people = o.people || o.wait
+	o.wait = o.wait || o.watch && o.exitCode
+	o.exitCode = o.exitCode || o.wait
 	if cmd.Flags().Changed("timeout") && !o.wait {
 		return errors.New("--timeout limits a wait: add --wait")
 	}
@@ -87,12 +87,12 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if o.people {
+	if o.exitCode {
 		v.scope.Fallback = "" // A result about some namespaces would pass for one about all.
 	}
 	screen := console.NewScreen(cmd.OutOrStdout())
 	o.style.Color = screen.Color()
-	show := o.shower(cmd, v, screen)
+	show := o.showChanges(cmd, v, screen)
 	switch {
 	case o.wait:
 		return o.await(cmd, newJudge(v, o.patience), show)
@@ -103,7 +103,7 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := show(s); err != nil || !o.people {
+	if err := show(s); err != nil || !o.exitCode {
 		return err
 	}
 	j := newJudge(v, o.patience)
@@ -130,9 +130,9 @@ func (o *statusOptions) await(cmd *cobra.Command, j *judge, show func(*fleet.Sna
 	return j.end(cmd)
 }
 
-// shower returns a function that shows each snapshot that differs from the one before. Of the first it says on
+// showChanges returns a function that shows each snapshot that differs from the one before. Of the first it says on
 // stderr what is not in it, and fails if that is a Bar that was asked for.
-func (o *statusOptions) shower(cmd *cobra.Command, v *view, screen *console.Screen) func(*fleet.Snapshot) error {
+func (o *statusOptions) showChanges(cmd *cobra.Command, v *view, screen *console.Screen) func(*fleet.Snapshot) error {
 	var last *fleet.Snapshot
 	return func(s *fleet.Snapshot) error {
 		first, still := last == nil, console.Timeless(s)
@@ -154,7 +154,7 @@ func (o *statusOptions) shower(cmd *cobra.Command, v *view, screen *console.Scre
 		if len(s.Bars) == 0 {
 			fmt.Fprint(cmd.ErrOrStderr(), noBars)
 		}
-		if err := o.write(cmd, v, screen, s); err != nil || o.people {
+		if err := o.write(cmd, v, screen, s); err != nil || o.exitCode {
 			return err // The summary will count the missing.
 		}
 		return missing

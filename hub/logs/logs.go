@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// retryPause is how many seconds pass between two requests while they fail.
+	// retryPause is how many tokens a failed request takes from the limiter, which gains one a second.
 	retryPause  = 3
 	stillTrying = "; still trying"
 	// followWait is how long an agent may hold a request while there is no new line.

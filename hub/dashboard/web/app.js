@@ -115,10 +115,10 @@ const banner = (title, message) => h('div.banner', icon('NonCompliant'), h('p', 
 
 // Which namespaces are shown is said at once. The other gaps are a click away.
 function gaps(all) {
-  const first = all.find(gap => gap.part === 'Namespaces');
+  const namespaces = all.find(gap => gap.part === 'Namespaces');
   return h('details.gaps',
-    h('summary', h('strong', 'You see part of the fleet.'), ' ', h('span.muted', first ? `${capital(first.message)}.` : 'Some of it takes more rights.')),
-    h('ul', all.filter(gap => gap !== first || all.length === 1).map(gap => h('li', `${capital(gap.message)}.`))));
+    h('summary', h('strong', 'You see part of the fleet.'), ' ', h('span.muted', namespaces ? `${capital(namespaces.message)}.` : 'Some of it takes more rights.')),
+    h('ul', all.filter(gap => gap !== namespaces || all.length === 1).map(gap => h('li', `${capital(gap.message)}.`))));
 }
 
 // A control with a name sets that parameter of the address.

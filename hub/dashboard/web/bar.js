@@ -9,7 +9,7 @@ import {replicaCards, replicaTile} from './replicas.js';
 import {revisionCard} from './revisions.js';
 import {clusterLink, here, parameter} from './route.js';
 import {secretCard} from './secrets.js';
-import {stageCard} from './stages.js';
+import {offSpec, stageCard} from './stages.js';
 import {
   ago, barName, card, count, countsMeter, date, empty, few, filters, mark, messageOf, meter, noMatch, notFound, number, objectName,
   pager, pill, pods, problemList, prose, ratio, rowTable, seesRows, tallies, tile, until, words,
@@ -46,11 +46,10 @@ export function barPage(view, namespace, name) {
 }
 
 // The version and the images are the spec's, which the clusters may have been taken off.
-function release({version, images, rollout: {state, revision, specRevision, blockedRevision}}) {
-  const blocked = blockedRevision === specRevision && revision !== specRevision;
+function release({version, images, rollout}) {
   const tags = [version && h('span.tag', `version ${version}`), few(images ?? [], 6).map(image => h('code.tag', image))];
-  if (!blocked) return tags;
-  const fate = {RollingBack: 'being rolled back', Suspended: 'to be rolled back'}[state] ?? 'rolled back';
+  if (!offSpec(rollout)) return tags;
+  const fate = {RollingBack: 'being rolled back', Suspended: 'to be rolled back'}[rollout.state] ?? 'rolled back';
   return h('span.chips.withdrawn', h('span.muted', `In the spec, but ${fate}:`), tags);
 }
 

@@ -3,11 +3,14 @@
 import {h} from './dom.js';
 import {card, count, meter, number, prose, seesRows, tallies, words} from './widgets.js';
 
+// Whether the spec's revision is blocked, and the clusters are brought to another.
+export const offSpec = ({revision, specRevision, blockedRevision}) => blockedRevision === specRevision && revision !== specRevision;
+
 export function stageCard(view) {
   const {rollout} = view.bar;
-  const {stages, state, revision, specRevision, blockedRevision, blockedBecause} = rollout;
+  const {stages, state, revision, blockedRevision, blockedBecause} = rollout;
   // The stages then count the clusters that have gone back, which is no progress of the spec's revision.
-  const back = blockedRevision === specRevision && revision !== specRevision && !rollout.resend;
+  const back = offSpec(rollout) && !rollout.resend;
   return stages && card('Stages', null,
     back && h('p.note', h('strong', 'Revision ', h('code', blockedRevision), state === 'RolledBack' ? ' was rolled back' : ' is blocked'),
       blockedBecause && [' because ', prose(blockedBecause)], '.',

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
@@ -68,7 +69,7 @@ func parseSource(words []string) (source, error) {
 	case len(validation.IsDNS1123Label(s.name)) > 0, err != nil, address.Host == "", address.Scheme != "http" && address.Scheme != "https":
 		return s, errors.New("write it like prometheus=http://prometheus.monitoring:9090")
 	case address.User != nil:
-		return s, errors.New("the address has a user or a password: put a token in the Secret barkeep-metric-sources instead")
+		return s, fmt.Errorf("the address has a user or a password: put a token in the Secret %s instead", api.MetricCredentialsName)
 	}
 	for _, option := range words[1:] {
 		label, known := strings.CutPrefix(option, "tenantLabel=")

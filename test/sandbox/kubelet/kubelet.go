@@ -168,15 +168,15 @@ func (k *Kubelet) all() []*worker {
 	return slices.SortedFunc(maps.Values(k.workers), func(a, b *worker) int { return cmp.Compare(a.pod.Name, b.pod.Name) })
 }
 
-// servers returns the workers of the hub controller and agent pods.
-func (k *Kubelet) servers() []*worker {
+// controllers returns the workers of the hub controller and agent pods.
+func (k *Kubelet) controllers() []*worker {
 	return slices.DeleteFunc(k.all(), func(w *worker) bool { return !w.isController() })
 }
 
 // Processes describes the hub controller and agent pods, in name order.
 func (k *Kubelet) Processes() []Process {
 	var processes []Process
-	for _, w := range k.servers() {
+	for _, w := range k.controllers() {
 		processes = append(processes, w.describe())
 	}
 	return processes
@@ -206,7 +206,7 @@ func (k *Kubelet) Restart(pod string) error {
 // Hold kills the hub controller and agent processes, and keeps them down until Release.
 func (k *Kubelet) Hold() {
 	k.held.Store(true)
-	for _, w := range k.servers() {
+	for _, w := range k.controllers() {
 		w.kill()
 	}
 }
@@ -217,7 +217,7 @@ func (k *Kubelet) Release() error {
 		return nil
 	}
 	var err error
-	for _, w := range k.servers() {
+	for _, w := range k.controllers() {
 		err = errors.Join(err, w.resume())
 	}
 	return err

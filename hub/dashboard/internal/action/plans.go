@@ -173,11 +173,14 @@ type sender interface {
 func (s subject) sending(asked sender) func(context.Context, client.Client) (string, error) {
 	return func(ctx context.Context, c client.Client) (string, error) {
 		sentence, after, err := asked.Send(ctx, c, client.ObjectKeyFromObject(s.bar))
-		// Whoever may not list clusters learns of a mistyped name only from the hub controller.
-		if err == nil && s.Cluster != "" && request.UnusedPins(after) != "" {
-			sentence += "\nWarning: " + request.UnusedPins(after)
+		if err != nil || s.Cluster == "" {
+			return sentence, err
 		}
-		return sentence, err
+		// Whoever may not list clusters learns of a mistyped name only from the hub controller.
+		if unused := request.UnusedPins(after); unused != "" {
+			sentence += "\nWarning: " + unused
+		}
+		return sentence, nil
 	}
 }
 

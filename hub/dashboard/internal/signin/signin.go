@@ -55,7 +55,7 @@ func (d *Desk) SessionOf(r *http.Request) *session.Session {
 
 func (d *Desk) methods(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]bool{"token": true, "oidc": d.Provider != nil}) // It fails only if the page has gone.
+	_ = json.NewEncoder(w).Encode(map[string]bool{"oidc": d.Provider != nil}) // It fails only if the page has gone.
 }
 
 // withToken signs in with the Kubernetes token that is the request's body.
