@@ -135,9 +135,12 @@ apidiff: | $(RELEASED_DIR)/src ## Fail if an exported Go name of the latest rele
 	go run ./hack/apidiff $(RELEASED_DIR)/src .
 
 .PHONY: test-upgrade
-test-upgrade: build tools $(RELEASED_DIR)/barkeep ## Upgrade a busy fleet from the latest release, hub first
-	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags upgrade -count=1 -timeout 20m -v ./test/upgrade \
-		-released '$(abspath $(RELEASED_DIR)/barkeep)' $(TESTFLAGS)
+test-upgrade: build tools $(RELEASED_DIR)/barkeep ## Upgrade a busy fleet from the latest release, and go back to it
+	$(TEST_UPGRADE) -skip ByChart $(TESTFLAGS)
+
+# The upgrade by chart needs Helm, so test-release runs it.
+TEST_UPGRADE = BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags upgrade -count=1 -timeout 20m -v ./test/upgrade \
+	-released '$(abspath $(RELEASED_DIR)/barkeep)'
 
 .PHONY: test-nodes
 test-nodes: build tools ## As root: run the image on real kubelets, in private namespaces (OCM_BIN=DIR: with real OCM)
@@ -162,8 +165,9 @@ dist: build ## Build the release's archives, image, install YAML, chart and chec
 	go run ./hack/dist -version '$(VERSION)' -dir '$(DIST)' -platforms '$(PLATFORMS)'
 
 .PHONY: test-release
-test-release: build tools ## Install from the archive, `go install` and the chart, and run the docs' commands
+test-release: build tools $(RELEASED_DIR)/barkeep ## Install from the archive, `go install` and the chart, upgrade by chart, run the docs' commands
 	@go run ./hack/tools helm
+	$(TEST_UPGRADE) -run ByChart $(TESTFLAGS)
 	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags release -count=1 -timeout 60m -v $(TESTFLAGS) ./test/release
 
 .PHONY: faults

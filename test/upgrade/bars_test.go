@@ -16,13 +16,18 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
-func (u *upgrade) runBars() {
-	data, err := os.ReadFile("testdata/bars.yaml")
+// documents returns the manifests in a file of testdata.
+func (u *upgrade) documents(file string) []string {
+	data, err := os.ReadFile("testdata/" + file)
 	u.Expect(err).NotTo(HaveOccurred())
-	tenants := []harness.Tenant{u.idle, u.busy}
+	return strings.Split(string(data), "\n---\n")
+}
+
+// runBars leaves some tenants, of which idle is one, with a rollout that waits and one that has failed.
+func (u *upgrade) runBars(tenants ...harness.Tenant) {
 	for _, n := range tenants {
 		n.MoveIn()
-		for manifest := range strings.SplitSeq(string(data), "\n---\n") {
+		for _, manifest := range u.documents("bars.yaml") {
 			n.Apply(u.hub, manifest)
 		}
 	}

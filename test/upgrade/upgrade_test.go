@@ -1,7 +1,7 @@
 //go:build upgrade
 
-// Package upgrade takes a busy fleet from the latest release to this build: the hub first, and then
-// one agent at a time. Each build installs its own CRDs and RBAC. `make test-upgrade` runs it.
+// Package upgrade takes fleets from the latest release to this build, and back. Each build installs its
+// own CRDs and RBAC. `make test-upgrade` runs it, but for the test that needs Helm: `make test-release` runs that.
 package upgrade
 
 import (
@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	releasedFlag = flag.String("released", "", "the build of barkeep to upgrade from")
+	releasedFlag = flag.String("released", "", "the build of barkeep to upgrade from, with its source in src beside it")
 	currentFlag  = harness.BarkeepFlag()
 )
 
@@ -40,16 +40,12 @@ type upgrade struct {
 	before footprint
 }
 
-// TestUpgrade shares one fleet among its steps. Each builds on the last.
+// TestUpgrade upgrades the hub of a busy fleet first, and then one agent at a time.
 func TestUpgrade(t *testing.T) {
-	harness.SetPatience(patience, 200*time.Millisecond)
 	u := start(t)
-	for _, step := range []struct {
-		name string
-		run  func()
-	}{
+	u.take(t, []step{
 		{"the release installs itself", u.installRelease},
-		{"the release runs Bars and stops in mid-rollout", u.runBars},
+		{"the release runs Bars and stops in mid-rollout", func() { u.runBars(u.idle, u.busy) }},
 		{"upgrading the hub changes nothing", u.upgradeHub},
 		{"old agents take edits", u.editUnderOldAgents},
 		{"old agents repair", u.repairUnderOldAgents},
@@ -63,7 +59,17 @@ func TestUpgrade(t *testing.T) {
 		{"upgrading the last agent changes nothing", func() { u.upgradeAgent(u.cluster2) }},
 		{"Exact reaches every agent", u.expectExactEverywhere},
 		{"the rollout that waited throughout finishes", u.finishRollout},
-	} {
+	})
+}
+
+type step struct {
+	name string
+	run  func()
+}
+
+// take runs steps until one fails. Each builds on the last.
+func (u *upgrade) take(t *testing.T, steps []step) {
+	for _, step := range steps {
 		passed := t.Run(step.name, func(t *testing.T) {
 			u.enter(t)
 			step.run()
@@ -79,6 +85,7 @@ func start(t *testing.T) *upgrade {
 	if *releasedFlag == "" {
 		t.Fatal("there is no build to upgrade from: run `make test-upgrade`, or pass -released FILE")
 	}
+	harness.SetPatience(patience, 200*time.Millisecond)
 	u := &upgrade{released: absolute(t, *releasedFlag), current: absolute(t, *currentFlag)}
 	u.fleet = harness.Start(t, func(dir string) sandbox.Options {
 		return sandbox.Options{
