@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/test/faults/history"
 	"github.com/barkeep-dev/barkeep/test/faults/proxy"
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
@@ -28,6 +30,9 @@ type operation struct {
 	inPlace bool
 	// once, if set, follows the last tenant's act. It concerns them all, so no other operation may run beside it.
 	once func(*env)
+	// The rest are for a step in a life. first, if set, comes before any tenant's act, and waits is as a tenant's.
+	first func(*env)
+	waits func(*history.History) []history.Violation
 }
 
 func (o *operation) finish(e *env) {
@@ -83,9 +88,7 @@ func (p point) String() string {
 }
 
 func signature(r proxy.Request) string {
-	if r.Namespace == r.Tenant {
-		r.Namespace = ""
-	}
+	r.Namespace = strings.TrimPrefix(r.Namespace, r.Tenant)
 	return r.String()
 }
 
@@ -172,17 +175,18 @@ func (e *env) crash(points []point) (missed []point) {
 }
 
 func TestACrashAtAnyWriteBreaksNoPromise(t *testing.T) {
+	const scenarios = "A Deployment: create, update, roll back, deselect, delete, adopt"
 	if *full {
-		begin(t).crashEverywhere(operations, kills, fleet.Clusters(), 3)
+		begin(t).crashEverywhere(scenarios, operations, kills, fleet.Clusters(), 3)
 	} else {
-		begin(t).crashEverywhere([]*operation{deletion}, kills[1:], fleet.Clusters()[:1], 1)
+		begin(t).crashEverywhere(scenarios, []*operation{deletion}, kills[1:], fleet.Clusters()[:1], 1)
 	}
 }
 
 var kills = []proxy.Kind{proxy.KillBefore, proxy.KillAfter}
 
-// crashEverywhere crashes each victim's process at every write of some operations.
-func (e *env) crashEverywhere(ops []*operation, kinds []proxy.Kind, victims []*sandbox.Cluster, attempts int) {
+// crashEverywhere crashes each victim's process at every write of some operations. It counts the points under a title.
+func (e *env) crashEverywhere(title string, ops []*operation, kinds []proxy.Kind, victims []*sandbox.Cluster, attempts int) {
 	t := e.t
 	found, crashed := e.findPoints(ops, kinds...), map[string]int{}
 	for _, c := range victims {
@@ -207,5 +211,7 @@ func (e *env) crashEverywhere(ops []*operation, kinds []proxy.Kind, victims []*s
 		}
 	}
 	e.Expect(crashed).To(And(HaveLen(len(ops)), HaveEach(BeNumerically(">", 0))))
-	t.Logf("Crash points passed: %v", crashed)
+	for _, points := range crashed {
+		figures.addPoints(title, points)
+	}
 }

@@ -80,14 +80,22 @@ func (e *env) retire() {
 	all := e.tenants
 	e.tenants = nil
 	for _, n := range all {
+		n.waits = nil
 		n.deleteBar()
 		if n.hasApplication {
 			n.destroy(hub, n.sibling())
+			n.destroy(hub, n.ingress())
 		}
 	}
-	if !e.t.Failed() {
-		e.settleFor(0, all...)
+	if e.t.Failed() {
+		return
 	}
+	e.settleFor(0, all...)
+	for _, n := range all {
+		n.dropVariables()
+	}
+	// Some writes, such as those of an agent's keys and heartbeats, are about no tenant.
+	e.Expect((&history.History{Writes: faults.Writes("")}).Broken()).To(BeEmpty())
 }
 
 // settle waits until the tenants have all that they asked for and Barkeep is silent, and checks their histories.
@@ -100,6 +108,9 @@ func (e *env) settleFor(quiet time.Duration, all ...*tenant) {
 		var unsettled []history.Violation
 		// Only a settled history is known to be complete, since each kind has its own watch.
 		_ = wait.PollUntilContextTimeout(e.ctx, 100*time.Millisecond, *patience, true, func(context.Context) (bool, error) {
+			if n.approvesAll {
+				n.approve()
+			}
 			h, unsettled = n.unsettled(quiet)
 			return len(unsettled) == 0, nil
 		})

@@ -29,9 +29,13 @@ const (
 )
 
 var (
-	full    = flag.Bool("full", false, "run every crash point, 1,000 random faults and every outage")
-	seed    = flag.Uint64("seed", 0, "make only the random run with this seed")
-	barkeep = harness.BarkeepFlag()
+	full        = flag.Bool("full", false, "run every crash point, every outage, and random runs at full length")
+	seed        = flag.Uint64("seed", 1, "the seed of the first random run")
+	minFaults   = flag.Int("faults", 1, "make random runs until so many faults have struck")
+	maxPoints   = flag.Int("points", 0, "crash at only so many of the points of each step in a feature's life; 0 is all")
+	released    = flag.String("released", "", "a build of release 0.1, to run as an old agent in some scenarios")
+	figuresFile = flag.String("figures", "", "a file to append the counts of crash points and faults to, as Markdown")
+	barkeep     = harness.BarkeepFlag()
 	// The default outlasts client-go's longest backoff.
 	patience = flag.Duration("patience", 90*time.Second, "the deadline of every wait")
 
@@ -39,7 +43,7 @@ var (
 	hub, cluster1, cluster2 *sandbox.Cluster
 
 	tenants = regexp.MustCompile(`tenant\d{4}`)
-	faults  = &proxy.Proxy{Tenants: tenants}
+	faults  = &proxy.Proxy{Tenants: tenants, Reveals: history.Reveals}
 	// The labels are those that the sandbox gives.
 	recorder = history.NewRecorder(tenants, map[string]map[string]string{
 		"cluster1": {"env": "prod", "ring": "canary"},
@@ -52,7 +56,12 @@ func TestMain(m *testing.M) {
 	harness.SetPatience(*patience, 100*time.Millisecond)
 	// It fails only for a pod that has gone, whose process is dead already.
 	faults.Kill = func(r proxy.Request) { _ = fleet.Cluster(r.From).RestartPod(r.Pod) }
-	os.Exit(harness.Main(m, options, useFleet))
+	status := harness.Main(m, options, useFleet)
+	if err := figures.publish(*figuresFile); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
+	}
+	os.Exit(status)
 }
 
 func useFleet(ctx context.Context, f *sandbox.Fleet) {
@@ -67,8 +76,11 @@ func options(dir string) sandbox.Options {
 	// Each scenario that is held at its crash point takes up a worker.
 	workers := fmt.Sprint("--workers=", 2*waveSize)
 	return sandbox.Options{
-		Dir: dir, Clusters: 2, Barkeep: *barkeep, AgentArgs: append(harness.AgentArgs(*barkeep), workers),
-		HubArgs: append(harness.HubArgs(*barkeep, removalDelay), workers),
+		Dir: dir, Clusters: 2, Barkeep: *barkeep, Governance: *full,
+		// As variables, these do not keep an old agent from starting.
+		AgentVariables: map[string]string{"FAIL_AFTER": "1s", "RECOVER_AFTER": "0s", "METRIC_SOURCES": startMetricSource()},
+		AgentArgs:      []string{workers},
+		HubArgs:        append(harness.HubArgs(*barkeep, removalDelay), workers),
 		Intercept: func(r sandbox.Route, next http.Handler) http.Handler {
 			return faults.Wrap(r.From, r.To, r.Pod, next)
 		},

@@ -2,193 +2,147 @@ package faults
 
 import (
 	"fmt"
-	"math/rand/v2"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 
-	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/test/faults/history"
 	"github.com/barkeep-dev/barkeep/test/faults/proxy"
-	"github.com/barkeep-dev/barkeep/test/sandbox"
 )
 
-const (
-	// tick is the time between two steps of a random run.
-	tick         = 70 * time.Millisecond
-	targetFaults = 1000
-)
+// The lengths of a random run, in steps. A full one begins with a cluster cut off for long enough to fail over.
+const shortSteps, cutOffSteps, fullSteps = 80, 240, 1400
 
-// mix is one random run. Its seed decides every edit and fault and their order, and nothing that
-// happens feeds back into that. Which request a fault strikes still depends on timing.
+// mix is one random run: a storm of faults, in which tenants edit their Bars.
 type mix struct {
-	*env
-	rand *rand.Rand
-	step int
-	// due holds what is to end at a later step, and versions the resourceVersion at each step so far.
-	due      map[int][]func()
-	versions []string
-	drifted  map[*tenant]int
-	counts   map[proxy.Kind]int
+	*storm
+	roles   map[*tenant]*role
+	damaged map[*tenant]int
+	edits   int
+	// mayLoseKeys is false while a cluster must repair its Secrets with no hub to seal them again.
+	mayLoseKeys bool
 }
 
-func pick[T any](m *mix, choices ...T) T { return choices[m.rand.IntN(len(choices))] }
+func pick[T any](m *mix, choices ...T) T { return choose(m.rand, choices...) }
 
-func (m *mix) run(steps int) {
-	for i, rollout := range []*api.Rollout{nil, nil, canaryFirst, canaryFirst, oneByOne, oneByOne} {
-		n := m.newTenant(m.t.Name())
-		if n.spec.Rollout = rollout; i == 0 {
-			n.spec.DeletionPolicy = api.RemovalKeep
-		}
-		if i%2 == 1 {
-			n.addSecret()
-		}
-		n.apply()
+// newMix makes a tenant for each role.
+func newMix(e *env, seed uint64, roles []*role) *mix {
+	m := &mix{storm: newStorm(e, seed), roles: map[*tenant]*role{}, damaged: map[*tenant]int{}, mayLoseKeys: true}
+	for _, r := range roles {
+		m.roles[r.begin(e, r.name)] = r
 	}
-	m.settleFor(0, m.tenants...)
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for m.step = range steps {
-		<-ticker.C
-		m.versions = append(m.versions, recorder.Version())
-		for _, end := range m.due[m.step] {
-			end()
-		}
-		switch roll := m.rand.IntN(100); {
-		case roll < 22:
-			m.edit(pick(m, m.tenants...))
-		case roll < 80:
-			m.spoilRequest()
-		case roll < 96:
-			m.spoilWatch()
-		default:
-			m.disrupt(pick(m, fleet.Clusters()...))
-		}
-	}
-	for _, f := range m.lift() {
-		m.counts[f.Kind]++
-	}
-	m.mend()
-	m.settle(m.tenants...)
+	return m
 }
 
-// later ends something after up to so many steps.
-func (m *mix) later(steps int, end func()) {
-	at := m.step + 1 + m.rand.IntN(steps)
-	m.due[at] = append(m.due[at], end)
+func (m *mix) editSometimes() {
+	if m.rand.IntN(100) < 15+len(m.roles) {
+		n := pick(m, m.tenants[:len(m.roles)]...)
+		m.roles[n].edit(m, n, pick(m, fleet.Spokes...))
+		m.edits++
+	}
 }
 
-func (m *mix) edit(n *tenant) {
+// repairWhileCutOff keeps a cluster from the hub until it has repaired every plain tenant's Bar, amid the other faults.
+func (m *mix) repairWhileCutOff() {
 	c := pick(m, fleet.Spokes...)
-	switch roll := m.rand.IntN(100); {
-	case n.value > 0 && m.rand.IntN(2) == 0:
-		m.editSecret(n, c)
-	case roll < 20:
-		n.release()
-	case roll < 30 && n.spec.Rollout != nil:
-		n.releaseBroken()
-	case roll < 40:
-		n.setImage("nginx:0")
-	case roll < 52:
-		n.editConfig()
-	case roll < 60:
-		n.spec.Replicas = new(pick[int32](m, 1, 2))
-		n.apply()
-	case roll < 78:
-		n.selectClusters(pick(m, everywhere, canaryOnly))
-	case roll < 86:
-		n.deleteBar() // The next edit brings it back, unless it is still on its way out.
-	case roll < 90:
-		n.destroy(c, n.service())
-	case roll < 95 || m.drifted[n] == 3: // More would make the test a rival writer, to be waited out.
-		n.destroy(c, n.deployment())
-	default:
-		m.drifted[n]++
-		n.edit(c, n.deployment(), fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":"web","image":"drift:%d"}]}}}}`, m.step))
+	plain := slices.DeleteFunc(slices.Clone(m.tenants), func(n *tenant) bool { return n.hasApplication })
+	heal := m.cut(c)
+	m.mayLoseKeys = false
+	m.blow(cutOffSteps, func() {
+		if m.step < len(plain) {
+			n := plain[m.step]
+			m.damage(n, c, n.deployment(), n.service(), n.secret())
+		}
+		m.editSometimes()
+	})
+	for _, n := range plain {
+		m.Eventually(func() []history.Violation { return n.history().Unrepaired(c.Name) }).
+			Should(BeEmpty(), func() string { return n.history().String() })
+	}
+	m.mayLoseKeys = true
+	heal()
+}
+
+func (m *mix) rollouts() (ended int) {
+	for _, n := range m.tenants {
+		ended += n.history().Rollouts()
+	}
+	return ended
+}
+
+// end has every tenant stop waiting for anything.
+func (m *mix) end() {
+	m.mend()
+	for n, r := range m.roles {
+		if r.end != nil {
+			r.end(m, n)
+		}
 	}
 }
 
-func (m *mix) editSecret(n *tenant, c *sandbox.Cluster) {
-	switch m.rand.IntN(5) {
-	case 0:
-		n.destroy(c, n.secret())
-	case 1:
-		m.rotateKey(c)
-	default:
-		n.rotateSecret()
+// runFull makes a run with every role twice. With an old agent, Bars with Secrets wait until it is upgraded at the end.
+func runFull(e *env, seed uint64, oldAgent bool) {
+	roles := slices.Repeat(slices.Concat(plainRoles, featureRoles), 2)
+	if oldAgent {
+		e.useOldAgent()
+		roles = slices.DeleteFunc(roles, func(r *role) bool { return r.needsNewAgent })
+	}
+	m := newMix(e, seed, roles)
+	served := slices.DeleteFunc(slices.Clone(m.tenants), func(n *tenant) bool { return oldAgent && n.value > 0 && n.unbound == nil })
+	m.settleFor(0, served...)
+	before, began := m.rollouts(), time.Now()
+	m.repairWhileCutOff()
+	m.blow(fullSteps-cutOffSteps, m.editSometimes)
+	rollouts := m.rollouts() - before
+	e.t.Logf("%d faults struck in %.0f s, with %d edits and %d rollouts", sum(m.struck), time.Since(began).Seconds(), m.edits, rollouts)
+	e.Expect(rollouts).To(BeNumerically(">=", len(roles)), "Barkeep has made too little progress for the checks to mean much")
+	m.end()
+	if oldAgent {
+		m.settle(served...)
+		e.upgradeAgent()
+	}
+	m.settle(m.tenants...)
+	m.expectValuesSeenOnlyInSecrets()
+	figures.runs, figures.edits, figures.rollouts = figures.runs+1, figures.edits+m.edits, figures.rollouts+rollouts
+	for kind, n := range m.struck {
+		figures.faults[kind] += n
 	}
 }
 
-// spoilRequest sets a fault for a process's next write, or now and then its next read.
-func (m *mix) spoilRequest() {
-	from, skip := pick(m, hub, hub, cluster1, cluster1, cluster2).Name, m.rand.IntN(3)
-	f := &proxy.Fault{Skip: skip, Match: func(r proxy.Request) bool { return r.From == from && r.Write && r.Tenant != "" }}
-	switch roll := m.rand.IntN(100); {
-	case roll < 6:
-		f.Kind = pick(m, proxy.KillBefore, proxy.KillAfter)
-	case roll < 20:
-		f.Kind = pick(m, proxy.Fail, proxy.Throttle)
-		f.Match = func(r proxy.Request) bool { return r.From == from && r.Tenant != "" && !r.Write }
-	default:
-		f.Kind = pick(m, proxy.DropReply, proxy.DropReply, proxy.Conflict, proxy.Throttle, proxy.Fail)
+// expectValuesSeenOnlyInSecrets checks that the search for Secrets' values finds those that agents deliver, and none in a log.
+func (m *mix) expectValuesSeenOnlyInSecrets() {
+	delivers := func(n *tenant) bool {
+		return slices.ContainsFunc(faults.Writes(n.ns), func(r proxy.Request) bool { return r.Reveals })
 	}
-	m.inject(f)
-}
-
-func (m *mix) spoilWatch() {
-	from, resource := hub, pick(m,
-		"bars", "bars", "barworks", "barworks", "configmaps", "controllerrevisions", "leases", "secrets", "baragents")
-	if m.rand.IntN(3) > 0 {
-		from = pick(m, fleet.Spokes...)
-		resource = pick(m, "barworks", "appliedbars", "deployments", "deployments", "configmaps", "services", "secrets")
+	m.Expect(slices.ContainsFunc(m.tenants, delivers)).To(BeTrue(), "no write was seen to deliver a value")
+	for _, c := range fleet.Clusters() {
+		for _, p := range c.Processes() {
+			log, err := os.ReadFile(p.LogPath)
+			m.Expect(err).NotTo(HaveOccurred())
+			m.Expect(history.Reveals(log)).To(BeFalse(), "%s has a Secret's value", p.LogPath)
+		}
 	}
-	kind := pick(m, proxy.StallWatch, proxy.StallWatch, proxy.ExpireWatch)
-	m.later(40, m.inject(&proxy.Fault{Kind: kind, Match: calls(from, resource, "watch")}).Clear)
-}
-
-// disrupt cuts a cluster's Barkeep pods off from the hub, or restarts them on an API server that lags.
-func (m *mix) disrupt(c *sandbox.Cluster) {
-	if m.rand.IntN(2) == 0 {
-		c.Partition()
-		m.counts["partition"]++
-		m.later(50, func() { m.Expect(c.Heal()).To(Succeed()) })
-		return
-	}
-	past := m.versions[m.rand.IntN(len(m.versions))]
-	resource := pick(m, "barworks", "appliedbars", "deployments", "secrets")
-	if c == hub {
-		resource = pick(m, "barworks", "bars", "configmaps", "secrets")
-	}
-	m.later(30, m.inject(&proxy.Fault{Kind: proxy.StaleList, Version: past, Match: calls(c, resource, "list", "watch")}).Clear)
-	m.restart(c)
 }
 
 func TestRandomEditsAndFaultsBreakNoPromise(t *testing.T) {
-	counts := map[proxy.Kind]int{}
-	total := func() (sum int) {
-		for _, n := range counts {
-			sum += n
-		}
-		return sum
+	if !*full {
+		m := newMix(begin(t), *seed, plainRoles)
+		m.settleFor(0, m.tenants...)
+		m.blow(shortSteps, m.editSometimes)
+		m.end()
+		m.settle(m.tenants...)
+		m.expectValuesSeenOnlyInSecrets()
+		t.Log("Struck:", m.struck)
+		return
 	}
-	run := func(seed uint64, steps int) bool {
-		return t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			m := &mix{env: begin(t), rand: rand.New(rand.NewPCG(seed, 0)), due: map[int][]func(){}, drifted: map[*tenant]int{}, counts: counts}
-			m.run(steps)
-		})
-	}
-	const long, short = 300, 60
-	switch {
-	case *seed != 0:
-		run(*seed, long)
-	case !*full:
-		run(1, short)
-	default:
-		for seed := uint64(1); total() < targetFaults; seed++ {
-			if before := total(); !run(seed, long) || total() == before {
-				break
-			}
+	for seed := *seed; sum(figures.faults) < *minFaults; seed++ {
+		before := sum(figures.faults)
+		passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runFull(begin(t), seed, *released != "" && seed%4 == 0) })
+		if !passed || sum(figures.faults) == before {
+			t.Fatalf("only %d of %d faults have struck against real API servers", before, *minFaults)
 		}
 	}
-	t.Logf("%d faults struck: %v", total(), counts)
 }

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -16,6 +17,8 @@ import (
 	"github.com/barkeep-dev/barkeep/test/sandbox"
 	"github.com/barkeep-dev/barkeep/test/sandbox/standin"
 )
+
+const secretScenarios = "A Secret: deliver, rotate, and rotate the agent's key"
 
 var (
 	secretDelivery = &operation{name: "deliver a Secret", agent: "cluster1", prepare: (*tenant).addSecret, act: (*tenant).apply}
@@ -38,7 +41,7 @@ func (n *tenant) addSecret() {
 	n.asTenant(n.ns).GrantSecrets()
 	n.value = 1
 	secret := n.secret()
-	secret.Labels, secret.StringData = map[string]string{api.LabelSync: "true"}, map[string]string{history.SecretKey: "1"}
+	secret.Labels, secret.StringData = map[string]string{api.LabelSync: "true"}, n.secretData()
 	n.create(hub, secret)
 	n.spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{
 		SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: secret.Name}},
@@ -47,7 +50,14 @@ func (n *tenant) addSecret() {
 
 func (n *tenant) rotateSecret() {
 	n.value++
-	n.edit(hub, n.secret(), fmt.Sprintf(`{"stringData":{%q:"%d"}}`, history.SecretKey, n.value))
+	data, err := json.Marshal(n.secretData())
+	n.Expect(err).NotTo(HaveOccurred())
+	n.edit(hub, n.secret(), fmt.Sprintf(`{"stringData":%s}`, data))
+}
+
+// secretData has the value as a number, for the checks to compare, and in a password, for them to search for.
+func (n *tenant) secretData() map[string]string {
+	return map[string]string{history.SecretKey: fmt.Sprint(n.value), "password": fmt.Sprint(history.Password, n.value)}
 }
 
 // rotateKey has an agent make a new key. If it dies before it has stored that, it loses the old ones.
@@ -58,7 +68,7 @@ func (e *env) rotateKey(c *sandbox.Cluster) {
 
 // awaitNewKey keeps the tenant from counting as settled until a cluster has its Secret under a key that is yet to be made.
 func (n *tenant) awaitNewKey(c *sandbox.Cluster) {
-	agent := read(n.env, n, hub, &api.BarAgent{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: api.AddonName}})
+	agent := read(n.env, n, hub, barAgentOf(c.Name))
 	since := recorder.History(n.ns).Events
 	n.unseen = append(n.unseen, func(e history.Event) bool {
 		applied, ok := e.Object.(*api.AppliedBar)
@@ -71,13 +81,15 @@ func (n *tenant) awaitNewKey(c *sandbox.Cluster) {
 
 func TestASecretSurvivesACrashAtAnyWrite(t *testing.T) {
 	for _, op := range []*operation{secretDelivery, secretRotation} {
-		t.Run(op.name, func(t *testing.T) { beginFull(t).crashEverywhere([]*operation{op}, kills, fleet.Clusters(), 3) })
+		t.Run(op.name, func(t *testing.T) {
+			beginFull(t).crashEverywhere(secretScenarios, []*operation{op}, kills, fleet.Clusters(), 3)
+		})
 	}
 }
 
 func TestASecretSurvivesACrashAtAnyWriteOfAKeyRotation(t *testing.T) {
 	e := beginFull(t)
-	e.crashEverywhere([]*operation{keyRotation}, kills, fleet.Clusters(), 3)
+	e.crashEverywhere(secretScenarios, []*operation{keyRotation}, kills, fleet.Clusters(), 3)
 
 	// The agent's writes of the key itself are about no tenant.
 	n := e.stage([]point{{operation: keyRotation}})[0]
@@ -93,8 +105,30 @@ func TestASecretSurvivesACrashAtAnyWriteOfAKeyRotation(t *testing.T) {
 			e.waitStruck(trap)
 			e.settle(n)
 			untouched(e)
+			figures.addPoints(secretScenarios, 1)
 		}
 	}
+}
+
+func TestPodsStayOnANewValueThatTheAgentCouldNeitherRecordNorReadAgain(t *testing.T) {
+	e := beginFull(t)
+	n := e.stage([]point{{operation: secretRotation}})[0]
+	generation := func(g Gomega) int64 { return read(e, g, cluster1, n.deployment()).Generation }
+	before := generation(e)
+	record := e.inject(&proxy.Fault{Kind: proxy.Outage, Match: calls(cluster1, "appliedbars/status")})
+	n.rotateSecret()
+	e.Eventually(generation).Should(BeNumerically(">", before))
+
+	// The next agent finds a record of the earlier value, and cannot learn from the Secret that it is out of date.
+	cluster1.StopBarkeep()
+	record.Clear()
+	e.inject(&proxy.Fault{Kind: proxy.Outage, Match: func(r proxy.Request) bool {
+		return r.Tenant == n.ns && calls(cluster1, "secrets", "get", "patch")(r)
+	}})
+	e.Expect(cluster1.StartBarkeep()).To(Succeed())
+	e.Eventually(func(g Gomega) string { return read(e, g, hub, n.work(cluster1)).Status.Message }).Should(ContainSubstring("Secret"))
+	e.lift()
+	e.settle(n)
 }
 
 func TestPodsRestartOnceIfTheAgentDiesAsItChangesTheirSecret(t *testing.T) {

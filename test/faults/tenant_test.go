@@ -36,10 +36,20 @@ var (
 type tenant struct {
 	*env
 	ns, about string
-	// hasApplication is true if web is a whole application, and has the Bar sibling beside it.
+	// hasApplication is true if web is more than a plain Deployment. It may then have the Bar sibling and a hub Ingress beside it.
 	hasApplication bool
+	// unbound names the clusters that are in no set of the namespace.
+	unbound []string
+	// waits, if set, describes where the Bar is to come to rest, short of what it asks for.
+	waits func(*history.History) []history.Violation
+	// approvesAll is true if the tenant approves whatever waits for that while the fleet settles.
+	approvesAll bool
+	// hasVariables is true once a ManagedCluster has a value for the tenant.
+	hasVariables bool
 	// value is that of the Secret that its pods read, or 0 if it has none.
 	value int
+	// uids holds those of the objects that must never be replaced, by name.
+	uids map[string]types.UID
 	// spec is what apply asks for.
 	spec  api.BarSpec
 	edits int
@@ -48,9 +58,12 @@ type tenant struct {
 }
 
 // newTenant makes a namespace and its ConfigMap, but no Bar yet.
-func (e *env) newTenant(about string) *tenant {
+func (e *env) newTenant(about string) *tenant { return e.newTenantOf("global", about) }
+
+// newTenantOf is newTenant with another cluster set.
+func (e *env) newTenantOf(set, about string) *tenant {
 	tenantCount++
-	n := &tenant{env: e, ns: fmt.Sprintf("tenant%04d", tenantCount), about: about}
+	n := &tenant{env: e, ns: fmt.Sprintf("tenant%04d", tenantCount), about: about, uids: map[string]types.UID{}}
 	e.tenants = append(e.tenants, n)
 	pods := map[string]string{"app": "web"}
 	n.spec = api.BarSpec{
@@ -67,7 +80,9 @@ func (e *env) newTenant(about string) *tenant {
 		}}},
 	}
 	n.create(hub, n.namespace())
-	n.create(hub, &clusterv1beta2.ManagedClusterSetBinding{ObjectMeta: n.meta("global"), Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: "global"}})
+	n.create(hub, &clusterv1beta2.ManagedClusterSetBinding{
+		ObjectMeta: n.meta(set), Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: set},
+	})
 	config := n.config()
 	config.Labels, config.Data = map[string]string{api.LabelSync: "true"}, map[string]string{"edit": "0"}
 	n.create(hub, config)
@@ -157,10 +172,27 @@ func (n *tenant) editConfig() {
 	n.edit(hub, n.config(), fmt.Sprintf(`{"data":{"edit":"%d"}}`, n.edits))
 }
 
+// merge applies a JSON merge patch to an object on the hub, if it exists.
+func (n *tenant) merge(obj client.Object, patch string) {
+	n.t.Helper()
+	n.patch(hub, obj, client.RawPatch(types.MergePatchType, []byte(patch)))
+}
+
+// annotate sets an annotation of an object on the hub, if it exists.
+func (n *tenant) annotate(obj client.Object, key, value string) {
+	n.t.Helper()
+	n.merge(obj, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))
+}
+
 // edit applies a strategic merge patch to an object, if it exists.
 func (n *tenant) edit(c *sandbox.Cluster, obj client.Object, patch string) {
 	n.t.Helper()
-	if err := c.Client.Patch(n.ctx, obj, client.RawPatch(types.StrategicMergePatchType, []byte(patch))); !apierrors.IsNotFound(err) {
+	n.patch(c, obj, client.RawPatch(types.StrategicMergePatchType, []byte(patch)))
+}
+
+func (n *tenant) patch(c *sandbox.Cluster, obj client.Object, patch client.Patch) {
+	n.t.Helper()
+	if err := c.Client.Patch(n.ctx, obj, patch); !apierrors.IsNotFound(err) {
 		n.Expect(err).NotTo(HaveOccurred())
 		recorder.Wrote(obj)
 		n.awaitVersion(obj)
@@ -183,15 +215,30 @@ func (n *tenant) destroy(c *sandbox.Cluster, obj client.Object) {
 	}
 }
 
+func (n *tenant) history() *history.History {
+	h := recorder.History(n.ns)
+	h.Applications, h.Unbound, h.Writes = n.hasApplication, n.unbound, faults.Writes(n.ns)
+	if len(h.Writes) > 0 {
+		h.LastWrite = h.Writes[len(h.Writes)-1].Time
+	}
+	return h
+}
+
+// showing describes a Bar web that waits for a reason.
+func showing(reason string) func(*history.History) []history.Violation {
+	return func(h *history.History) []history.Violation { return h.NotShowing("web", reason) }
+}
+
 // unsettled returns the tenant's history, and how it falls short of having settled.
 func (n *tenant) unsettled(quiet time.Duration) (*history.History, []history.Violation) {
-	h := recorder.History(n.ns)
-	h.Applications = n.hasApplication
-	if writes := faults.Writes(n.ns); len(writes) > 0 {
-		h.LastWrite = writes[len(writes)-1].Time
-	}
+	h := n.history()
 	n.unseen = slices.DeleteFunc(n.unseen, func(seen func(history.Event) bool) bool { return slices.ContainsFunc(h.Events, seen) })
-	unsettled := h.Unsettled(quiet)
+	var unsettled []history.Violation
+	if n.waits == nil {
+		unsettled = h.Unsettled(quiet)
+	} else {
+		unsettled = append(n.waits(h), h.Noisy(quiet)...)
+	}
 	if len(n.unseen) > 0 {
 		unsettled = append(unsettled, history.Violation{Check: history.Convergence, Detail: "an edit or deletion has not taken effect"})
 	}

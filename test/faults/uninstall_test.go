@@ -92,6 +92,8 @@ func TestAnUninstallSurvivesACrashAtEveryWriteAndTheEvictionOfItsHook(t *testing
 		e.Expect(f.Struck()).NotTo(BeNil(), "never reached: %s", point)
 	}
 
+	figures.addPoints("An uninstall", len(certain))
+
 	held := e.inject(&proxy.Fault{Kind: proxy.KillAfter, Shared: true, Match: calls(cluster2, "deployments", "delete")})
 	e.reinstall(kept, deleted, func() {
 		e.waitStruck(held)

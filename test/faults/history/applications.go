@@ -1,64 +1,18 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 )
 
-// applications is the fleet at one point of a history of whole applications. Bars and works go by the Bar's name.
-type applications struct {
-	bars map[string]*api.Bar
-	// asked holds what each generation of a Bar asked for.
-	asked     map[generation]steps
-	revisions sets.Set[string]
-	sites     map[string]*site
-}
-
-// site is one managed cluster.
-type site struct {
-	labels  map[string]string
-	works   map[string]*api.BarWork
-	applied map[string]*api.AppliedBar
-	// received holds all that the agent has ever been asked for.
-	received []steps
-	objects  map[string]client.Object
-	// proven holds the parts that have been healthy, and started the Job that first ran each content.
-	proven  sets.Set[part]
-	started map[part]types.UID
-}
-
-// replay returns the state in which a history of applications ends, and the promises that were broken on the way.
-func (h *History) replay() (*applications, []Violation) {
-	s := &applications{
-		bars: map[string]*api.Bar{}, asked: map[generation]steps{}, revisions: sets.New[string](),
-		sites: map[string]*site{},
-	}
-	for name, labels := range h.Clusters {
-		s.sites[name] = &site{
-			labels: labels, works: map[string]*api.BarWork{}, applied: map[string]*api.AppliedBar{},
-			objects: map[string]client.Object{}, proven: sets.New[part](), started: map[part]types.UID{},
-		}
-	}
-	var found []Violation
-	for _, e := range h.Events {
-		if check, wrong := s.judge(e); wrong != "" {
-			found = append(found, Violation{check, fmt.Sprintf("%s, at %s", wrong, e)})
-		}
-		s.apply(e)
-	}
-	return s, found
-}
-
-// judge is shown each event with the state before it, and says what is wrong with it, if anything.
+// judge has the rules for the objects of an application.
 func (s *applications) judge(e Event) (Check, string) {
 	if bar, ok := e.Object.(*api.Bar); ok {
 		return Truth, s.untrue(bar)
@@ -86,12 +40,12 @@ func (s *applications) judge(e Event) (Check, string) {
 // needlessDeletion objects to the deletion of what any Bar still asks of the agent, and so to a shared
 // object's loss of its UID. A Job may make way for another content.
 func (on *site) needlessDeletion(p part) string {
-	for bar, applied := range on.applied {
-		asked := stepsIn(&applied.Spec)
+	bar, held := on.holder(func(asked steps) bool {
 		_, same := asked[p]
-		if applied.Spec.State == api.StatePresent && (same || p.kind != kindJob && asked.has(p.ref())) {
-			return "an object was deleted that Bar " + bar + " holds"
-		}
+		return same || p.kind != kindJob && asked.has(p.ref())
+	})
+	if held {
+		return "an object was deleted that Bar " + bar + " holds"
 	}
 	return ""
 }
@@ -117,76 +71,30 @@ func (on *site) outOfTurn(p part) string {
 	return wrong
 }
 
-// untrue objects to a Ready status unless every part that it is about has been healthy on each of the Bar's clusters.
+// untrue objects to a Ready status unless every part that it is about has been healthy on as many clusters as it counts.
 func (s *applications) untrue(bar *api.Bar) string {
 	if !meta.IsStatusConditionTrue(bar.Status.Conditions, api.ConditionReady) {
 		return ""
 	}
-	for name, on := range s.sites {
-		for p := range s.asked[generation{bar.UID, bar.Status.ObservedGeneration}] {
-			if on.selectedBy(bar) && !on.proven.Has(p) {
-				return fmt.Sprintf("Ready, but %s has never been healthy on %s", p, name)
-			}
+	asked, witnesses := sets.KeySet(s.asked[generation{bar.UID, bar.Status.ObservedGeneration}]), int32(0)
+	for _, on := range s.sites {
+		if on.proven.IsSuperset(asked) {
+			witnesses++
 		}
+	}
+	// A pinned cluster is ready on the revision that it keeps.
+	if counts := ptr.Deref(bar.Status.Clusters, api.ClusterCounts{}); witnesses < max(counts.Ready, 1)-counts.Pinned {
+		return fmt.Sprintf("Ready on %d clusters, but all its parts have been healthy on %d", counts.Ready, witnesses)
 	}
 	return ""
 }
 
-func (on *site) selectedBy(bar *api.Bar) bool { return wants(bar, &cluster{labels: on.labels}) }
-
-func (s *applications) apply(e Event) {
-	if e.Cluster != Hub {
-		s.sites[e.Cluster].apply(e)
-		return
-	}
-	switch o := e.Object.(type) {
-	case *api.Bar:
-		store(s.bars, o.Name, o, e.Gone)
-		if key := (generation{o.UID, o.Generation}); s.asked[key] == nil {
-			s.asked[key] = stepsOf(o.Spec.Resources)
-		}
-	case *api.BarWork:
-		store(s.sites[o.Namespace].works, o.Spec.Source.Name, o, e.Gone)
-	case *appsv1.ControllerRevision:
-		if s.revisions.Insert(o.Name); e.Gone {
-			s.revisions.Delete(o.Name)
-		}
-	}
-}
-
-func (on *site) apply(e Event) {
-	if applied, ok := e.Object.(*api.AppliedBar); ok {
-		bar := applied.Spec.Source.Name
-		if before := on.applied[bar]; before == nil || before.Generation != applied.Generation {
-			on.received = append(on.received, stepsIn(&applied.Spec))
-		}
-		store(on.applied, bar, applied, e.Gone)
-		return
-	}
-	p := partOf(e.Object)
-	store(on.objects, p.ref(), e.Object, e.Gone)
-	if healthy(e.Object) {
-		on.proven.Insert(p)
-	}
-	if job, ok := e.Object.(*batchv1.Job); ok && job.Status.StartTime != nil && on.started[p] == "" {
-		on.started[p] = job.UID
-	}
-}
-
-func store[T any](all map[string]T, key string, value T, gone bool) {
-	if gone {
-		delete(all, key)
-	} else {
-		all[key] = value
-	}
-}
-
-// unconverged returns what has been asked for and not done. An image that crashes must have been rolled back.
+// unconverged returns what has been asked for and not done. An image that fails must have been stopped by its rollout.
 func (s *applications) unconverged() []string {
 	var wrong []string
 	for name, bar := range s.bars {
 		asked, want := s.asked[generation{bar.UID, bar.Generation}], api.ReasonHealthy
-		if asked.crashes() {
+		if asked.fails() {
 			want = api.ReasonRolledBack
 		}
 		switch ready := meta.FindStatusCondition(bar.Status.Conditions, api.ConditionReady); {
@@ -194,15 +102,25 @@ func (s *applications) unconverged() []string {
 			wrong = append(wrong, name+" is still being deleted")
 		case ready == nil || bar.Status.ObservedGeneration != bar.Generation:
 			wrong = append(wrong, "the hub has not seen the spec of "+name)
+		case asked.fails() && bar.Status.Rollout.LastGoodRevision == "" && ready.Reason == api.ReasonHalted:
+			continue
 		case ready.Reason != want:
 			wrong = append(wrong, fmt.Sprintf("%s is %s, not %s: %s", name, ready.Reason, want, ready.Message))
 		}
 		for cluster, on := range s.sites {
-			if lack := on.lack(bar, asked); lack != "" {
+			if !on.selectedBy(bar) {
+				continue
+			}
+			lack := on.lack(bar, asked)
+			if lack == "" {
+				lack = cmp.Or(s.lackOfValues(on, bar), s.lackOfShare(on, bar), s.lackOfRoute(on, bar))
+			}
+			if lack != "" {
 				wrong = append(wrong, fmt.Sprintf("for %s, %s %s", name, cluster, lack))
 			}
 		}
 	}
+	wrong = append(wrong, s.aboveGrant()...)
 	slices.Sort(wrong)
 	return wrong
 }
@@ -211,15 +129,13 @@ func (s *applications) unconverged() []string {
 func (on *site) lack(bar *api.Bar, asked steps) string {
 	work, applied := on.works[bar.Name], on.applied[bar.Name]
 	switch {
-	case !on.selectedBy(bar):
-		return ""
 	case work == nil || work.Spec.State != api.StatePresent || work.Spec.Revision != bar.Status.Rollout.Revision:
 		return "has not been sent the revision"
 	case applied == nil || !applied.Spec.IssuedAt.Equal(&work.Spec.IssuedAt):
 		return "has not recorded what it was sent"
 	case work.Status.ObservedGeneration != work.Generation || work.Status.Outcome != api.OutcomeHealthy:
 		return "has not reported that it is healthy"
-	case asked.crashes():
+	case asked.fails():
 		asked = stepsIn(&work.Spec)
 	}
 	for p := range asked {
@@ -240,14 +156,15 @@ func (s *applications) leaks() []string {
 	}
 	for name, on := range s.sites {
 		for bar := range sets.KeySet(on.works).Union(sets.KeySet(on.applied)) {
-			if !on.selectedBy(s.bars[bar]) {
+			if !on.selectedBy(s.barBehind(bar)) {
 				wrong = append(wrong, fmt.Sprintf("%s has a work of %s", name, bar))
 			}
 		}
 		for ref, obj := range on.objects {
-			owner := on.works[obj.GetLabels()[api.LabelBar]]
+			source := cmp.Or(obj.GetLabels()[api.LabelBar], obj.GetLabels()[api.LabelIngress])
+			owner := on.works[source]
 			held := owner != nil && stepsIn(&owner.Spec).has(ref)
-			if obj.GetLabels()[api.LabelBar] != "" && kindOf(obj) != kindClaim && !held {
+			if source != "" && kindOf(obj) != kindClaim && !held {
 				wrong = append(wrong, fmt.Sprintf("%s has %s, whose Bar does not hold it", name, ref))
 			}
 		}

@@ -27,12 +27,12 @@ func inStep(name string, step int) metav1.ObjectMeta {
 	}
 }
 
-func podsOf(image string) corev1.PodTemplateSpec {
+func podsWith(image string) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: image}}}}
 }
 
 func migration(uid types.UID, done bool) client.Object {
-	job := &batchv1.Job{ObjectMeta: inStep("migrate", -1), Spec: batchv1.JobSpec{Template: podsOf("migrate:1")}}
+	job := &batchv1.Job{ObjectMeta: inStep("migrate", -1), Spec: batchv1.JobSpec{Template: podsWith("migrate:1")}}
 	job.UID = uid
 	if done {
 		job.Status = batchv1.JobStatus{StartTime: &metav1.Time{}, Succeeded: 1}
@@ -41,7 +41,7 @@ func migration(uid types.UID, done bool) client.Object {
 }
 
 func frontend(rolledOut bool) client.Object {
-	d := &appsv1.Deployment{ObjectMeta: inStep("web", 0), Spec: appsv1.DeploymentSpec{Template: podsOf("web:1")}}
+	d := &appsv1.Deployment{ObjectMeta: inStep("web", 0), Spec: appsv1.DeploymentSpec{Template: podsWith("web:1")}}
 	if rolledOut {
 		d.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
 	}

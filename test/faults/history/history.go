@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/test/faults/proxy"
 )
 
 // Hub is the Cluster of an event on the hub.
@@ -24,12 +25,18 @@ const Hub = "hub"
 // Bar at a time, which is a Deployment with one container and at most one synced ConfigMap.
 // It may have one Secret, which its pods read, and whose value is a number that only grows.
 type History struct {
-	// Applications is true if it has any number of Bars that hold all their objects in spec.resources.
+	Namespace string
+	// Applications is true if it has any number of Bars, with any objects, and at most one hub Ingress.
 	Applications bool
-	// Clusters holds each managed cluster's labels.
+	// Clusters holds each managed cluster's labels. Unbound names those in no set that is bound to the namespace.
 	Clusters map[string]map[string]string
+	Unbound  []string
 	// Events are in the order in which they took effect.
 	Events []Event
+	// Writes are all that Barkeep's processes have attempted.
+	Writes []proxy.Request
+	// GoodSamples holds, for each image, the resourceVersion at which a check first got a good sample of it.
+	GoodSamples map[string]int64
 	// LastWrite is when Barkeep last tried to write anything, and End when the record ends.
 	LastWrite, End time.Time
 }
@@ -60,13 +67,15 @@ func (e Event) String() string {
 	case *api.AppliedBar:
 		detail = describeWork(&o.Spec, &o.Status.WorkStatus)
 	case *appsv1.Deployment:
-		detail = fmt.Sprintf("%s, rolled out: %t", releaseOf(o), rolledOut(o))
-		if token := tokenOf(o); token != "" {
-			detail += ", token " + token
-		}
+		detail = fmt.Sprintf("%v %s, %d of %d available, rolled out: %t",
+			podsOf(&o.Spec.Template), configOf(o), o.Status.AvailableReplicas, shapeOf(o).replicas, rolledOut(o))
 	case *corev1.Secret:
 		detail = fmt.Sprint("value ", valueOf(o))
-	case *appsv1.StatefulSet, *batchv1.Job:
+	case *api.BarGrant:
+		detail = string(levelOf(o))
+	case *api.BarAgent:
+		detail = fmt.Sprint(o.Namespace, ", ", o.Status.Features)
+	case *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job:
 		detail = fmt.Sprintf("%s, healthy: %t", partOf(o).image, healthy(o))
 	}
 	for note, holds := range map[string]bool{" (gone)": e.Gone, " (by hand)": e.ByHand, " (terminating)": !e.Gone && e.Object.GetDeletionTimestamp() != nil} {
@@ -78,7 +87,7 @@ func (e Event) String() string {
 }
 
 func describeWork(spec *api.WorkSpec, status *api.WorkStatus) string {
-	sent := spec.Revision
+	sent := strings.TrimSpace(fmt.Sprint(spec.Revision, " ", podsIn(spec), " ", spec.Level))
 	for _, e := range spec.Secrets {
 		sent += fmt.Sprintf(" with %s %.6s for key %.6s", e.Name, e.Version, e.KeyID)
 	}
@@ -117,6 +126,21 @@ const (
 	Steps Check = "a later step never changes before the earlier ones are healthy"
 )
 
+// The checks of single features, which hold at every moment.
+const (
+	Holds     Check = "a change waits for its window, pin, dependency, checks and approval"
+	Variables Check = "a cluster has only its own variables, and they only move on"
+	Total     Check = "a spread Bar keeps its total"
+)
+
+// The checks that hold for every history. Repair holds in the end, on a cluster that is cut off.
+const (
+	Walls     Check = "nothing lands outside the granted namespace and sets"
+	Secrecy   Check = "a Secret is readable only at its source and where it is sent"
+	OldAgents Check = "an old agent is sent nothing that it cannot read"
+	Repair    Check = "a cluster repairs itself"
+)
+
 // Violation is a check that has failed.
 type Violation struct {
 	Check  Check
@@ -130,10 +154,20 @@ type rule func(*state, Event) string
 
 // Broken returns the promises that were broken at any moment.
 func (h *History) Broken() []Violation {
+	judges := []judge{newWalls().see, judgeOldAgents}
 	if h.Applications {
-		_, found := h.replay()
+		judges = append(judges, (*applications).judge, newOrders().see, newHolds(h.GoodSamples).see, newPodChanges().see, totals{}.see)
+	}
+	s, found := h.replay(judges...)
+	found = append(found, s.judgeWrites(h.Writes)...)
+	if h.Applications {
 		return found
 	}
+	return append(found, h.brokenByDeployment()...)
+}
+
+// brokenByDeployment applies the rules for a history of one Deployment.
+func (h *History) brokenByDeployment() []Violation {
 	checks := []Check{Deletion, Truth, Restarts, Budgets, Values}
 	rules := []rule{newDeletions().see, newTruth().see, newRestarts().see, newBudgets().see, values{}.see}
 	var found []Violation
@@ -178,8 +212,13 @@ func (h *History) Unsettled(quiet time.Duration) []Violation {
 	for _, wrong := range s.leaks() {
 		found = append(found, Violation{Leaks, wrong})
 	}
+	return append(found, h.Noisy(quiet)...)
+}
+
+// Noisy objects to a history in which Barkeep has written within some time of the end.
+func (h *History) Noisy(quiet time.Duration) []Violation {
 	if since := h.End.Sub(h.LastWrite); since < quiet {
-		found = append(found, Violation{Silence, fmt.Sprintf("Barkeep wrote %s before the end", since)})
+		return []Violation{{Silence, fmt.Sprintf("Barkeep wrote %s before the end", since)}}
 	}
-	return found
+	return nil
 }

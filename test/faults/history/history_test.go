@@ -23,13 +23,17 @@ type story struct {
 	bar         api.Bar
 	works       map[string]*api.BarWork
 	deployments map[string]*appsv1.Deployment
+	// notes and replicas go into the Deployments that are sent or started next.
+	notes    map[string]string
+	replicas int32
 }
 
 var both = []string{"canary", "prod"}
 
 // newStory begins with a staged Bar that is Ready with the image v1 on two clusters.
 func newStory() *story {
-	s := &story{works: map[string]*api.BarWork{}, deployments: map[string]*appsv1.Deployment{}}
+	s := &story{works: map[string]*api.BarWork{}, deployments: map[string]*appsv1.Deployment{}, replicas: 1}
+	s.bar.Name = "web"
 	s.Clusters, s.End = map[string]map[string]string{"canary": {"ring": "canary"}, "prod": {}}, time.Now()
 	s.bar.Spec = api.BarSpec{ClusterSelector: &metav1.LabelSelector{}, Rollout: &api.Rollout{
 		MaxConcurrent: new(intstr.FromInt32(1)),
@@ -94,7 +98,7 @@ func (s *story) rollBack() *story {
 
 func (s *story) issue(cluster string, change func(*api.WorkSpec)) *story {
 	if s.works[cluster] == nil {
-		s.works[cluster] = &api.BarWork{ObjectMeta: metav1.ObjectMeta{Namespace: cluster}}
+		s.works[cluster] = &api.BarWork{ObjectMeta: metav1.ObjectMeta{Namespace: cluster}, Spec: api.WorkSpec{Source: api.Source{Name: "web"}}}
 	}
 	w := s.works[cluster]
 	change(&w.Spec)
@@ -103,8 +107,18 @@ func (s *story) issue(cluster string, change func(*api.WorkSpec)) *story {
 	return s.add(Hub, w)
 }
 
+func (s *story) deployment(image string) *appsv1.Deployment {
+	d := &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{Kind: "Deployment"},
+		ObjectMeta: metav1.ObjectMeta{Name: "web", Labels: map[string]string{api.LabelBar: "web"}},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(s.replicas), Template: *template(image)},
+	}
+	d.Spec.Template.Annotations = s.notes
+	return d
+}
+
 func (s *story) send(image, cluster string) *story {
-	raw, _ := json.Marshal(appsv1.Deployment{TypeMeta: metav1.TypeMeta{Kind: "Deployment"}, Spec: appsv1.DeploymentSpec{Template: *template(image)}})
+	raw, _ := json.Marshal(s.deployment(image))
 	return s.issue(cluster, func(spec *api.WorkSpec) {
 		spec.State, spec.Revision, spec.Manifests = api.StatePresent, image, []api.Manifest{{RawExtension: runtime.RawExtension{Raw: raw}}}
 	})
@@ -115,18 +129,18 @@ func (s *story) order(state api.WorkState) *story {
 }
 
 func (s *story) receive(cluster string) *story {
-	return s.add(cluster, &api.AppliedBar{Spec: s.works[cluster].Spec})
+	applied := &api.AppliedBar{Spec: s.works[cluster].Spec}
+	applied.Generation, applied.Status.ObservedGeneration = s.works[cluster].Generation, s.works[cluster].Generation
+	return s.add(cluster, applied)
 }
 
 func (s *story) start(image, cluster string) *story {
-	s.deployments[cluster] = &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{api.LabelBar: "web"}}, Spec: appsv1.DeploymentSpec{Template: *template(image)},
-	}
+	s.deployments[cluster] = s.deployment(image)
 	return s.add(cluster, s.deployments[cluster])
 }
 
 func (s *story) finish(cluster string) *story {
-	s.deployments[cluster].Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
+	s.deployments[cluster].Status = appsv1.DeploymentStatus{Replicas: s.replicas, UpdatedReplicas: s.replicas, AvailableReplicas: s.replicas}
 	return s.add(cluster, s.deployments[cluster])
 }
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -19,8 +20,9 @@ import (
 
 // The kinds that the checks single out.
 const (
-	kindClaim = "PersistentVolumeClaim"
-	kindJob   = "Job"
+	kindClaim  = "PersistentVolumeClaim"
+	kindJob    = "Job"
+	kindSecret = "Secret"
 )
 
 // part is one object of an application, by what tests vary, so a manifest and its object agree on it.
@@ -46,42 +48,80 @@ func (s steps) has(ref string) bool {
 	return false
 }
 
-func (s steps) crashes() bool {
+func (s steps) fails() bool {
 	for p := range s {
-		if (shape{image: p.image}).crashes() {
+		if (shape{image: p.image}).fails() {
 			return true
 		}
 	}
 	return false
 }
 
+// outline is what the checks read of a manifest of any kind.
+type outline struct {
+	metav1.PartialObjectMetadata
+	Spec struct {
+		Replicas int32
+		Template corev1.PodTemplateSpec
+	}
+}
+
+func outlineOf(manifest api.Manifest) *outline {
+	obj := &outline{}
+	_ = json.Unmarshal(manifest.Raw, obj) // The API server has taken it.
+	return obj
+}
+
+// ownWorkload returns the workload in a work that has its Bar's name. It is empty if there is none.
+func ownWorkload(spec *api.WorkSpec) *outline {
+	for _, manifest := range spec.Manifests {
+		if obj := outlineOf(manifest); obj.Name == spec.Source.Name && imageOf(&obj.Spec.Template) != "" {
+			return obj
+		}
+	}
+	return &outline{}
+}
+
+// imageAskedBy returns the image of a Bar's own workload, or "".
+func imageAskedBy(bar *api.Bar) string {
+	if bar.Spec.Template != nil {
+		return imageOf(bar.Spec.Template)
+	}
+	return bar.Spec.Image
+}
+
+// stepsAskedBy returns a Bar's resources and its own workload.
+func stepsAskedBy(bar *api.Bar) steps {
+	all := stepsOf(bar.Spec.Resources)
+	if image := imageAskedBy(bar); image != "" {
+		all[part{string(cmp.Or(bar.Spec.WorkloadKind, api.Deployment)), bar.Name, image}] = 0
+	}
+	return all
+}
+
 func stepsOf(manifests []api.Manifest) steps {
 	all := steps{}
 	for _, manifest := range manifests {
-		var obj struct {
-			metav1.PartialObjectMetadata
-			Spec struct{ Template corev1.PodTemplateSpec }
-		}
-		_ = json.Unmarshal(manifest.Raw, &obj) // The API server has taken it.
+		obj := outlineOf(manifest)
 		step, _ := strconv.Atoi(obj.Annotations[api.AnnotationStep])
 		all[part{obj.Kind, obj.Name, imageOf(&obj.Spec.Template)}] = step
 	}
 	return all
 }
 
-// knownSteps holds the latest results of stepsIn. A history is replayed many times while it settles.
-var knownSteps = lru.New(1024)
+// knownSteps holds the latest results of stepsIn, by the address of the recorded spec. A history is replayed many times while it settles.
+var knownSteps = lru.New(1 << 14)
 
 // stepsIn returns the parts that a work asks for. The result is shared.
 func stepsIn(spec *api.WorkSpec) steps {
-	if len(spec.Compressed) == 0 {
-		return stepsOf(spec.Manifests)
-	}
-	if known, ok := knownSteps.Get(string(spec.Compressed)); ok {
+	if known, ok := knownSteps.Get(spec); ok {
 		return known.(steps)
 	}
 	all := stepsOf(expanded(spec))
-	knownSteps.Add(string(spec.Compressed), all)
+	for _, e := range spec.Secrets {
+		all[part{kind: kindSecret, name: e.Name}] = 0
+	}
+	knownSteps.Add(spec, all)
 	return all
 }
 
@@ -92,16 +132,22 @@ func expanded(spec *api.WorkSpec) []api.Manifest {
 }
 
 func partOf(obj client.Object) part {
-	p := part{kind: kindOf(obj), name: obj.GetName()}
+	return part{kindOf(obj), obj.GetName(), imageOf(templateOf(obj))}
+}
+
+// templateOf returns an object's pod template, which is empty if it has none.
+func templateOf(obj client.Object) *corev1.PodTemplateSpec {
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		p.image = imageOf(&o.Spec.Template)
+		return &o.Spec.Template
+	case *appsv1.DaemonSet:
+		return &o.Spec.Template
 	case *appsv1.StatefulSet:
-		p.image = imageOf(&o.Spec.Template)
+		return &o.Spec.Template
 	case *batchv1.Job:
-		p.image = imageOf(&o.Spec.Template)
+		return &o.Spec.Template
 	}
-	return p
+	return &corev1.PodTemplateSpec{}
 }
 
 func imageOf(template *corev1.PodTemplateSpec) string {
@@ -119,6 +165,9 @@ func healthy(obj client.Object) bool {
 	case *appsv1.StatefulSet:
 		n, status := ptr.Deref(o.Spec.Replicas, 1), &o.Status
 		return status.ObservedGeneration == o.Generation && status.UpdatedReplicas == n && status.ReadyReplicas == n
+	case *appsv1.DaemonSet:
+		n, status := o.Status.DesiredNumberScheduled, &o.Status
+		return status.ObservedGeneration == o.Generation && n > 0 && status.UpdatedNumberScheduled == n && status.NumberAvailable == n
 	case *batchv1.Job:
 		return o.Status.Succeeded > 0
 	}

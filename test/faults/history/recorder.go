@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -32,7 +35,7 @@ type Recorder struct {
 	clusters map[string]map[string]string
 
 	mu sync.Mutex
-	// events are by tenant. Those of addons, which concern all, are under "".
+	// events are by tenant. Those of clusters and their agents, which concern all, are under "".
 	events map[string][]Event
 	latest int64
 	// behind holds the followers that have to list their kind, and may be missing events.
@@ -40,12 +43,14 @@ type Recorder struct {
 	// What tests have done: the versions that they wrote, and the objects that they deleted.
 	written sets.Set[int64]
 	deleted sets.Set[types.UID]
+	// samples holds each tenant's History.GoodSamples.
+	samples map[string]map[string]int64
 }
 
 // NewRecorder returns a Recorder for the namespaces that match, and for the clusters with these names and labels.
 func NewRecorder(tenants *regexp.Regexp, clusters map[string]map[string]string) *Recorder {
 	return &Recorder{
-		tenants: tenants, clusters: clusters, events: map[string][]Event{},
+		tenants: tenants, clusters: clusters, events: map[string][]Event{}, samples: map[string]map[string]int64{},
 		behind: sets.New[*follower](), written: sets.New[int64](), deleted: sets.New[types.UID](),
 	}
 }
@@ -55,12 +60,13 @@ func (r *Recorder) Follow(ctx context.Context, cluster string, c client.WithWatc
 	lists := []client.ObjectList{
 		&api.AppliedBarList{}, &appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{},
 		&appsv1.StatefulSetList{}, &batchv1.JobList{}, &corev1.PersistentVolumeClaimList{}, &rbacv1.ClusterRoleList{},
-		&corev1.SecretList{},
+		&corev1.SecretList{}, &appsv1.DaemonSetList{}, &networkingv1.IngressList{},
 	}
 	if cluster == Hub {
 		lists = []client.ObjectList{
 			&api.BarList{}, &api.BarWorkList{}, &corev1.ConfigMapList{}, &corev1.SecretList{},
 			&appsv1.ControllerRevisionList{}, &addonv1alpha1.ManagedClusterAddOnList{},
+			&api.BarGrantList{}, &api.BarAgentList{}, &clusterv1.ManagedClusterList{}, &networkingv1.IngressList{},
 		}
 	}
 	for _, list := range lists {
@@ -92,6 +98,17 @@ func (r *Recorder) Deletes(obj client.Object) {
 	r.deleted.Insert(obj.GetUID())
 }
 
+// Sampled notes that a check has got a good sample of a Deployment.
+func (r *Recorder) Sampled(d *appsv1.Deployment) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.samples[d.Namespace] == nil {
+		r.samples[d.Namespace] = map[string]int64{}
+	}
+	first := r.samples[d.Namespace]
+	first[shapeOf(d).image] = cmp.Or(first[shapeOf(d).image], parse(d.ResourceVersion))
+}
+
 // Version returns the latest resourceVersion seen.
 func (r *Recorder) Version() string {
 	r.mu.Lock()
@@ -103,20 +120,44 @@ func (r *Recorder) Version() string {
 func (r *Recorder) History(tenant string) *History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	events := slices.Concat(r.events[""], r.events[tenant])
+	events := slices.Concat(r.commonTo(r.events[tenant]), r.events[tenant])
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Version, b.Version) })
 	for i, e := range events {
 		events[i].ByHand = !e.Gone && r.written.Has(e.Version) || e.Gone && r.deleted.Has(e.Object.GetUID())
 	}
-	return &History{Clusters: r.clusters, Events: events, End: time.Now()}
+	return &History{Namespace: tenant, Clusters: r.clusters, Events: events, GoodSamples: maps.Clone(r.samples[tenant]), End: time.Now()}
+}
+
+// commonTo returns the events that concern all tenants. Of those before a tenant's own, it keeps each object's last.
+func (r *Recorder) commonTo(own []Event) []Event {
+	var since []Event
+	before := map[string]Event{}
+	for _, e := range r.events[""] {
+		if len(own) > 0 && e.Version < own[0].Version {
+			before[kindOf(e.Object)+clusterOf(e.Object)] = e
+		} else {
+			since = append(since, e)
+		}
+	}
+	return slices.AppendSeq(since, maps.Values(before))
+}
+
+// clusterOf returns the managed cluster that an object on the hub is about, or "".
+func clusterOf(obj client.Object) string {
+	switch obj.(type) {
+	case *clusterv1.ManagedCluster:
+		return obj.GetName()
+	case *addonv1alpha1.ManagedClusterAddOn, *api.BarAgent, *api.BarWork:
+		return obj.GetNamespace()
+	}
+	return ""
 }
 
 func (r *Recorder) add(e Event) {
 	obj := e.Object
 	tenant := r.tenants.FindString(obj.GetNamespace() + "/" + obj.GetName())
-	_, isAddon := obj.(*addonv1alpha1.ManagedClusterAddOn)
-	_, isWork := obj.(*api.BarWork)
-	if tenant == "" && !isAddon || (isAddon || isWork) && r.clusters[obj.GetNamespace()] == nil || obj.GetName() == "kube-root-ca.crt" {
+	about := clusterOf(obj)
+	if tenant == "" && about == "" || about != "" && r.clusters[about] == nil || obj.GetName() == "kube-root-ca.crt" {
 		return
 	}
 	obj.SetManagedFields(nil)

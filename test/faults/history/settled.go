@@ -22,14 +22,14 @@ func (s *state) unconverged() []string {
 	status := &s.bar.Status
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
 	want := api.ReasonHealthy
-	switch crashes := shapeAskedBy(s.bar).crashes(); {
+	switch fails := shapeAskedBy(s.bar).fails(); {
 	case s.bar.DeletionTimestamp != nil:
 		return []string{"the Bar is still being deleted"}
 	case ready == nil || status.ObservedGeneration != s.bar.Generation:
 		return []string{"the hub has not seen the Bar's spec"}
-	case crashes && status.Rollout.LastGoodRevision == "" && ready.Reason == api.ReasonHalted:
+	case fails && status.Rollout.LastGoodRevision == "" && ready.Reason == api.ReasonHalted:
 		return nil
-	case crashes:
+	case fails:
 		want = api.ReasonRolledBack
 	}
 	if ready.Reason != want {
@@ -71,7 +71,7 @@ func (s *state) lack(c *cluster) string {
 		return "has not rolled out " + release
 	case s.secret != nil && (c.value != valueOf(s.secret) || c.podsValue != c.value):
 		return fmt.Sprintf("has the value %d and pods that read %d, not %d", c.value, c.podsValue, valueOf(s.secret))
-	case asked.crashes():
+	case asked.fails():
 	case shapeOf(c.deployment) != asked:
 		return fmt.Sprintf("runs %v, not %v", shapeOf(c.deployment), asked)
 	case s.config != nil && (config == nil || !maps.Equal(config.Data, s.config.Data)):

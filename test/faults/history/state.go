@@ -127,8 +127,13 @@ func shapeOf(d *appsv1.Deployment) shape {
 	return shape{d.Spec.Template.Spec.Containers[0].Image, ptr.Deref(d.Spec.Replicas, 1)}
 }
 
-// crashes reports whether the sandbox makes pods of this shape crash.
-func (s shape) crashes() bool { return strings.Contains(s.image, "/broken:") }
+// Erring begins the name of an image whose pods are ready, and fail their checks.
+const Erring = "example.com/erring:"
+
+// fails reports whether the sandbox makes pods of this shape crash, or they fail their checks.
+func (s shape) fails() bool {
+	return strings.Contains(s.image, "/broken:") || strings.HasPrefix(s.image, Erring)
+}
 
 // configOf returns the name of the ConfigMap that a Deployment, which may be nil, mounts.
 func configOf(d *appsv1.Deployment) string {

@@ -21,6 +21,8 @@ type Proxy struct {
 	Tenants *regexp.Regexp
 	// Kill kills the process that made a request, and has it started again.
 	Kill func(Request)
+	// Reveals, if set, reports whether a body has a Secret's value in it.
+	Reveals func([]byte) bool
 
 	mu     sync.Mutex
 	faults []*Fault
@@ -53,6 +55,7 @@ func (p *Proxy) Wrap(from, to, pod string, next http.Handler) http.Handler {
 		if err != nil {
 			panic(http.ErrAbortHandler) // The caller has gone.
 		}
+		r.Reveals = r.Write && p.Reveals != nil && p.Reveals(body)
 		if f := p.lasting(r, Rewrite); f != nil && r.Write {
 			f.strike(r)
 			setBody(req, f.Edit(body))

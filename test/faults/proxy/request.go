@@ -27,6 +27,8 @@ type Request struct {
 	As string
 	// Write is true if it is meant to change something.
 	Write bool
+	// Reveals is true if Proxy.Reveals holds for the body of a write.
+	Reveals bool
 }
 
 func (r Request) String() string {
