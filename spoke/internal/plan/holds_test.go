@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -103,6 +104,21 @@ func TestAStepBringsWhatItsPodsNeedAndHoldsBackChangesButNoRepair(t *testing.T) 
 	g.Expect(a.written()).To(BeEmpty())
 	a.Rollback = true
 	g.Expect(a.written()).To(Equal([]string{"server"}), "a rollback waits for no failure")
+}
+
+func TestAWorkloadThatIsAheadOfTheInventoryIsChangedAndNotRepaired(t *testing.T) {
+	g := NewWithT(t)
+	a := newApplication(g, "", server)
+	a.exists("server", objects.Drifted)
+	g.Expect(a.Task(a.item("server")).Verb).To(Equal(plan.Repair))
+
+	live := a.item("server").Live
+	live.SetAnnotations(map[string]string{api.AnnotationHash: "of a later manifest"})
+	live.SetManagedFields([]metav1.ManagedFieldsEntry{{
+		Manager: api.FieldManager, Operation: metav1.ManagedFieldsOperationApply,
+		FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + api.AnnotationHash + `":{}}}}`),
+	}})
+	g.Expect(a.Task(a.item("server")).Verb).To(Equal(plan.Update))
 }
 
 func TestACustomResourceWaitsOnlyForItsDefinitionAndAWebhookOnlyForItsBackend(t *testing.T) {

@@ -171,6 +171,11 @@ func (in *Input) plainTask(item *objects.Item, ifMissing Verb) Task {
 		task.Verb = Update
 	case objects.Drifted:
 		task.Verb = Repair
+		// The inventory has missed the agent's last write, and so may have a Secret's earlier tokens.
+		// A change waits until that Secret has been read, where a repair would restart the pods.
+		if item.Traits().Change == kinds.ReplacesPods && item.AppliedFromAnother() {
+			task.Verb = Update
+		}
 	case objects.Missing:
 		task.Verb = ifMissing
 	case objects.Foreign:
