@@ -175,9 +175,16 @@ test-release: build tools $(RELEASED_DIR)/barkeep ## Install from the archive, `
 	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags release -count=1 -timeout 60m -v $(TESTFLAGS) ./test/release
 
 .PHONY: faults
-faults: build tools ## Crash at every write, inject 1,000 random faults, stage outages (SEED=N: one random run)
-	go test -count=1 -timeout 60m -v ./test/faults -full $(if $(SEED),-run Random -seed $(SEED)) $(TESTFLAGS)
-	$(if $(SEED)$(TESTFLAGS),,go test -count=1 -timeout 30m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 10000)
+faults: faults-real faults-simulated ## Run the next two
+
+.PHONY: faults-real
+faults-real: build tools $(RELEASED_DIR)/barkeep ## Crash at every write, stage outages, inject 10,000 random faults (SEED=N: one random run)
+	go test -count=1 -timeout 120m -v ./test/faults -full -released '$(abspath $(RELEASED_DIR)/barkeep)' \
+		$(if $(SEED),-run Random -seed $(SEED),-faults 10000) $(TESTFLAGS)
+
+.PHONY: faults-simulated
+faults-simulated: ## Step the hub's plan through seeded histories with 90,000 faults
+	go test -count=1 -timeout 60m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 10000 -faults 90000
 
 .PHONY: models
 models: ## Check the models of removal, shared objects and failover in every order, with spin and gcc

@@ -41,10 +41,12 @@ func (h *Hub) checkOCM() error {
 			"this cluster is not an Open Cluster Management hub: it has no ManagedCluster API; point --kubeconfig or --context at the hub, or make one with `clusteradm init`"},
 		{addonKind(kindTemplate), "this hub has no AddOnTemplate API: Barkeep needs Open Cluster Management 1.0 or later, with its addon manager"},
 	} {
-		if _, err := h.Client.RESTMapper().RESTMapping(needed.kind.GroupKind(), needed.kind.Version); meta.IsNoMatchError(err) {
+		served, err := h.serves(needed.kind)
+		if err != nil {
+			return err
+		}
+		if !served {
 			return refuse("%s", needed.missing)
-		} else if err != nil {
-			return fmt.Errorf("reaching the hub: %w", err)
 		}
 	}
 	return nil
