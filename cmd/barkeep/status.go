@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -99,7 +100,7 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	case o.watch:
 		return v.watch(cmd.Context(), func(s *fleet.Snapshot) (bool, error) { return false, show(s) })
 	}
-	s, err := v.fleet.ReadChosen(cmd.Context(), v.scope, v.choice)
+	s, err := o.read(cmd.Context(), v)
 	if err != nil {
 		return err
 	}
@@ -109,6 +110,14 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	j := newJudge(v, o.patience)
 	j.take(cmd.Context(), s)
 	return j.end(cmd)
+}
+
+// read takes one snapshot. The table of all Bars needs no row for each of their clusters.
+func (o *statusOptions) read(ctx context.Context, v *view) (*fleet.Snapshot, error) {
+	if o.format == "" && !o.exitCode && !v.single() && v.choice.All() {
+		return v.fleet.ReadOverview(ctx, v.scope)
+	}
+	return v.fleet.ReadChosen(ctx, v.scope, v.choice)
 }
 
 // await waits for the Bars' result. It shows the last snapshot, or with --watch each one.

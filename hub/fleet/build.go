@@ -46,6 +46,8 @@ type Input struct {
 
 	// held are further works, which a watch or a list already has in memory. A copy of each would be large.
 	held []*api.BarWork
+	// overview is true if the works of Bars that exist may have been left out.
+	overview bool
 }
 
 // allWorks returns Works and held.
@@ -67,7 +69,7 @@ func Build(in *Input) *Snapshot {
 	s := &Snapshot{Time: in.Now, Stale: staleness(in), Gaps: in.Gaps, Bars: make([]Bar, 0, len(in.Bars))}
 	works := map[api.Source]work.Set{}
 	clusters := in.Clusters
-	if s.Lacks(PartRows) || s.Lacks(PartClusters) {
+	if in.overview || s.Lacks(PartRows) || s.Lacks(PartClusters) {
 		clusters = nil
 	}
 	for _, w := range in.allWorks() {
@@ -101,18 +103,18 @@ func Build(in *Input) *Snapshot {
 		maps.DeleteFunc(works, func(source api.Source, _ work.Set) bool { return source.Kind == api.SourceIngress })
 	}
 	slices.SortFunc(s.Bars, func(a, b Bar) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
-	s.Gaps = slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool { return s.loseNothingBy(gap.Part) })
+	s.Gaps = slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool { return s.loseNothingBy(gap.Part, clusters != nil) })
 	s.Clusters, s.Orphans = newClusters(in, s), newOrphans(works, in.Clusters)
 	return s
 }
 
 // loseNothingBy reports whether the Bars would show no more if a part of the selection had been read.
-func (s *Snapshot) loseNothingBy(part Part) bool {
+func (s *Snapshot) loseNothingBy(part Part, hasRows bool) bool {
 	if part != PartSets && part != PartPlacements {
 		return false
 	}
 	incomplete := func(b Bar) bool { return b.Unlisted > 0 || len(b.Unplaced) > 0 }
-	return s.Lacks(PartRows) || s.Lacks(PartClusters) || !slices.ContainsFunc(s.Bars, incomplete)
+	return !hasRows || !slices.ContainsFunc(s.Bars, incomplete)
 }
 
 func staleness(in *Input) *Notice {
@@ -145,7 +147,7 @@ func newClusters(in *Input, s *Snapshot) []Cluster {
 		if c.Connected && s.Stale != nil {
 			all[i].Connected, all[i].Reason, all[i].Message = false, s.Stale.Reason, s.Stale.Message
 		}
-		if !all[i].Connected || s.Lacks(PartRows) {
+		if !all[i].Connected || in.overview || s.Lacks(PartRows) {
 			all[i].Compliance = api.Unknown
 		}
 		byName[name] = &all[i]

@@ -31,6 +31,19 @@ func (c *Client) ReadChosen(ctx context.Context, scope Scope, choice Choice) (*S
 	if err != nil {
 		return nil, err
 	}
+	in, err := c.readInput(ctx, sources, gaps)
+	if err != nil {
+		return nil, err
+	}
+	in = choice.narrow(in)
+	if err := in.addBases(ctx, c.kube, utilcache.NewExpiring()); err != nil {
+		return nil, err
+	}
+	return Build(in), nil
+}
+
+// readInput lists the sources side by side.
+func (c *Client) readInput(ctx context.Context, sources []source, gaps []Gap) (*Input, error) {
 	// Taken first: were it taken last, a slow read would make the leader Lease look lapsed.
 	now := c.Now()
 	readings := make([]reading, len(sources))
@@ -46,12 +59,9 @@ func (c *Client) ReadChosen(ctx context.Context, scope Scope, choice Choice) (*S
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	in := choice.narrow(newInput(readings, gaps))
+	in := newInput(readings, gaps)
 	in.Now = now
-	if err := in.addBases(ctx, c.kube, utilcache.NewExpiring()); err != nil {
-		return nil, err
-	}
-	return Build(in), nil
+	return in, nil
 }
 
 // ReadCache takes a Snapshot of the whole fleet from the hub controller's cache.
