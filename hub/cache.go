@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -9,6 +10,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -27,6 +30,7 @@ import (
 func cacheOptions() cache.Options {
 	named := func(name string) fields.Selector { return fields.OneTermEqualSelector(work.NameField, name) }
 	return cache.Options{
+		NewInformer:      newInformer,
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
 			&api.BarWork{}:                       {Transform: daemon.Trim(trimWork)},
@@ -91,6 +95,16 @@ func trimCluster(cluster *clusterv1.ManagedCluster) {
 	targets.Trim(cluster)
 	intern.Metadata(&cluster.TypeMeta, &cluster.ObjectMeta)
 	intern.Conditions(cluster.Status.Conditions)
+}
+
+// newInformer leaves out the index by namespace for the kinds that have one object for each cluster.
+// Nothing lists those by namespace, and the index would take as much memory as the objects.
+func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	switch kind.(type) {
+	case *coordinationv1.Lease, *api.BarAgent, *rbacv1.RoleBinding, *addonv1alpha1.ManagedClusterAddOn:
+		indexers = toolscache.Indexers{}
+	}
+	return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 }
 
 // addIndexes lets the cache answer the same queries by name as the API server.

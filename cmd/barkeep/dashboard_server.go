@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,9 +22,6 @@ import (
 	"github.com/barkeep-dev/barkeep/hub/dashboard"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
 )
-
-// gcPercent trades a little CPU for memory: most of the heap is a copy of the fleet, which lasts.
-const gcPercent = 70
 
 type dashboardServerOptions struct {
 	daemon.Options
@@ -71,9 +67,7 @@ func newDashboardServerCommand() *cobra.Command {
 }
 
 func (o *dashboardServerOptions) run(ctx context.Context, config *rest.Config) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	collectSooner()
 	options := dashboard.HostedOptions{SessionLifetime: o.sessionLifetime}
 	if o.oidcDir != "" {
 		options.OIDC = os.DirFS(o.oidcDir)

@@ -31,6 +31,7 @@ func newHubCommand() *cobra.Command {
 			}
 			o.Namespace, o.Identity = process.namespace, os.Getenv("POD_NAME")
 			o.NoPolicyReports = !reports
+			collectSooner()
 			return hub.Run(ctx, config, o)
 		},
 	}

@@ -1,0 +1,16 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+const gcPercent = 60
+
+// collectSooner trades a little CPU for memory, unless GOGC is set. It is for the programs whose heap
+// is mostly a copy of the fleet, which lasts.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+}
