@@ -70,14 +70,9 @@ func digestOf(spec *api.WorkSpec) canonical.WorkDigest {
 	}
 	unsealed := *spec
 	unsealed.Secrets = nil // They differ for each cluster.
-	rest, sum := unsealed, sha256.New()
+	rest := unsealed
 	rest.Manifests, rest.Compressed = nil, nil
-	for _, manifest := range spec.Manifests {
-		sum.Write(manifest.Raw) // Each is a whole JSON object, so their bounds are unambiguous.
-	}
-	sum.Write([]byte{0})
-	sum.Write(spec.Compressed)
-	k := key{canonical.WorkHash(rest), [sha256.Size]byte(sum.Sum(nil))}
+	k := key{canonical.WorkHash(rest), bundle.Fingerprint(spec)}
 
 	digestsLock.Lock()
 	digest, known := digests.Get(k)

@@ -4,6 +4,7 @@ package bundle
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,6 +118,18 @@ func StoredSize(spec *api.WorkSpec) int {
 		size += len(manifest.Raw)
 	}
 	return size
+}
+
+// Fingerprint identifies a work's manifests as they are stored, without decoding them.
+func Fingerprint(spec *api.WorkSpec) [sha256.Size]byte {
+	sum := sha256.New()
+	for _, manifest := range spec.Manifests {
+		sum.Write(manifest.Raw)
+		sum.Write([]byte{','})
+	}
+	sum.Write([]byte{0})
+	sum.Write(spec.Compressed)
+	return [sha256.Size]byte(sum.Sum(nil))
 }
 
 // Large reports whether a work is one whose status should be written seldom.

@@ -1,10 +1,12 @@
 package objects
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -92,8 +94,20 @@ func (i *Item) refFor(other api.Source) api.ObjectRef {
 
 // asksFor reports whether a spec has a manifest for an object. One that cannot be read may have.
 func asksFor(spec *api.WorkSpec, ref api.ObjectRef) bool {
+	if !mayName(spec, ref.Name) {
+		return false
+	}
 	manifests, err := Parse(spec)
 	return err != nil || slices.ContainsFunc(manifests, func(m *Manifest) bool { return m.ObjectRef == ref })
+}
+
+// mayName reports whether a spec may have an object of a name. It spares a removal from decoding every other Bar's manifests.
+func mayName(spec *api.WorkSpec, name string) bool {
+	quoted := []byte(`"` + name + `"`)
+	mayBeEscaped := strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) })
+	return mayBeEscaped || len(spec.Compressed) > 0 ||
+		slices.ContainsFunc(spec.Secrets, func(e api.Envelope) bool { return e.Name == name }) ||
+		slices.ContainsFunc(spec.Manifests, func(m api.Manifest) bool { return bytes.Contains(m.Raw, quoted) })
 }
 
 // standBeside classifies an object that is labelled for another Bar, which holds it.

@@ -92,7 +92,7 @@ func decodeOnce(spec *api.WorkSpec) ([]Manifest, error) {
 	if len(spec.Compressed) == 0 {
 		return decodeSmall(spec)
 	}
-	name, archive := spec.Source.WorkName(), sha256.Sum256(spec.Compressed)
+	name, archive := spec.Source.WorkName(), bundle.Fingerprint(spec)
 	stored, _ := expanded.Load(name)
 	known, _ := stored.(expansions)
 	for _, e := range known {
@@ -116,11 +116,7 @@ func decodeSmall(spec *api.WorkSpec) ([]Manifest, error) {
 		source    api.Source
 		manifests [sha256.Size]byte
 	}
-	sum := sha256.New()
-	for _, manifest := range spec.Manifests {
-		sum.Write(manifest.Raw) // Each is a whole JSON object, so their bounds are unambiguous.
-	}
-	key := content{spec.Source, [sha256.Size]byte(sum.Sum(nil))}
+	key := content{spec.Source, bundle.Fingerprint(spec)}
 	if known, found := recent.Get(key); found {
 		return known.([]Manifest), nil
 	}
