@@ -171,7 +171,7 @@ dist: build ## Build the release's archives, image, install YAML, chart and chec
 .PHONY: test-release
 test-release: build tools $(RELEASED_DIR)/barkeep ## Install from the archive, `go install` and the chart, upgrade by chart, run the docs' commands
 	@go run ./hack/tools helm
-	$(TEST_UPGRADE) -run ByChart $(TESTFLAGS)
+	$(if $(TESTFLAGS),,$(TEST_UPGRADE) -run ByChart)
 	BARKEEP_OCM_BIN='$(abspath $(OCM_BIN))' go test -tags release -count=1 -timeout 60m -v $(TESTFLAGS) ./test/release
 
 .PHONY: faults

@@ -64,6 +64,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		next, err = r.sweep(ctx, api.Source{Kind: api.SourceBar, Namespace: req.Namespace, Name: req.Name})
 	case err != nil:
 	case bar.DeletionTimestamp != nil:
+		r.memoryOf(bar).settled = nil // It holds the values of Secrets.
 		r.backlog.drop(req.NamespacedName)
 		next, err = r.finalize(ctx, bar)
 	default:

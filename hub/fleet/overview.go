@@ -20,7 +20,7 @@ const (
 )
 
 // ReadOverview is Read for a list of Bars, clusters and orphans. A Bar's rows are only those that its
-// status names, and no cluster has a compliance. That spares the API server most of the BarWorks.
+// status names, and no cluster has a compliance. That spares the API server from encoding most BarWorks.
 func (c *Client) ReadOverview(ctx context.Context, scope Scope) (*Snapshot, error) {
 	sources, gaps, err := c.sources(ctx, scope)
 	if err != nil {

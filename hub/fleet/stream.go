@@ -1,16 +1,20 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/barkeep-dev/barkeep/internal/scheme"
@@ -27,6 +31,8 @@ var withoutManagedFields = json.WithUnmarshalers(json.UnmarshalFromFunc(
 	func(decoder *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return decoder.SkipValue() }))
 
 func newStreamingClient(config *rest.Config) (*streamingClient, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
 	connections, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -35,7 +41,6 @@ func newStreamingClient(config *rest.Config) (*streamingClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	config = rest.CopyConfig(config)
 	config.NegotiatedSerializer = clientscheme.Codecs.WithoutConversion() // For the server's errors.
 	server, err := rest.UnversionedRESTClientForConfigAndClient(config, connections)
 	if err != nil {
@@ -56,10 +61,14 @@ func (c *streamingClient) List(ctx context.Context, list client.ObjectList, opti
 		return err
 	}
 	o := (&client.ListOptions{}).ApplyOptions(options)
-	body, err := c.server.Get().AbsPath("apis", kind.Group, kind.Version).Resource(mapping.Resource.Resource).
+	request := c.server.Get().AbsPath("apis", kind.Group, kind.Version).Resource(mapping.Resource.Resource).
 		NamespaceIfScoped(o.Namespace, o.Namespace != "" && mapping.Scope.Name() == meta.RESTScopeNameNamespace).
-		SpecificallyVersionedParams(o.AsListOptions(), metav1.ParameterCodec, metav1.SchemeGroupVersion).
-		Stream(ctx)
+		SpecificallyVersionedParams(o.AsListOptions(), metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	var body io.ReadCloser
+	err = retry.OnError(retry.DefaultBackoff, connectionLost, func() (err error) {
+		body, err = request.Stream(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -68,4 +77,9 @@ func (c *streamingClient) List(ctx context.Context, list client.ObjectList, opti
 		return fmt.Errorf("decoding %s: %w", mapping.Resource.Resource, err)
 	}
 	return nil
+}
+
+// connectionLost matches the errors after which client-go repeats a read, unless that is streamed.
+func connectionLost(err error) bool {
+	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }

@@ -5,6 +5,8 @@ package world
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -74,7 +76,7 @@ func ReadWith(ctx context.Context, reader client.Reader, bar *api.Bar, clusters 
 	if err := reader.List(ctx, &bindings, client.InNamespace(bar.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing ManagedClusterSetBindings: %w", err)
 	}
-	w := &targets.World{Clusters: clusters, Sets: sets.Items, Bindings: bindings.Items}
+	w := &targets.World{Clusters: clusters, Sets: byName(sets.Items), Bindings: byName(bindings.Items)}
 	if err := readGrant(ctx, reader, bar.Namespace, w); err != nil {
 		return nil, err
 	}
@@ -93,8 +95,17 @@ func ReadWith(ctx context.Context, reader client.Reader, bar *api.Bar, clusters 
 		client.MatchingLabels{clusterv1beta1.PlacementLabel: placement.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing PlacementDecisions: %w", err)
 	}
-	w.Placement, w.Decisions = placement, decisions.Items
+	w.Placement, w.Decisions = placement, byName(decisions.Items)
 	return w, nil
+}
+
+// byName sorts a list. A cache gives it in any order, and two reads of the same objects must be equal.
+func byName[T any, P interface {
+	*T
+	metav1.Object
+}](items []T) []T {
+	slices.SortFunc(items, func(a, b T) int { return strings.Compare(P(&a).GetName(), P(&b).GetName()) })
+	return items
 }
 
 // readGrant fills in a namespace's grant. A tenant may not read it, and a hub of release 0.1 has no such kind.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -22,9 +23,10 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 		Rollback: spec.Rollback, RepairAt: p.repairAt, Now: p.now,
 		Stuck: func(item *objects.Item) bool { return p.stuck(ctx, item.Live) },
 	}
+	onlyRepairs := sync.OnceValue(func() bool { return p.hasApplied(manifests) })
 	for _, m := range manifests {
 		m.FollowTokens(p.inventory) // Secrets come before workloads.
-		if item := p.afterDeletion(ctx, m); item != nil {
+		if item := p.afterDeletion(ctx, m, onlyRepairs); item != nil {
 			in.Items = append(in.Items, item)
 			continue
 		}
@@ -60,12 +62,21 @@ func (p *pass) enforce(ctx context.Context, manifests []*objects.Manifest) (heal
 }
 
 // afterDeletion returns the item of an object that has just been deleted and can be restored at once, or nil.
-func (p *pass) afterDeletion(ctx context.Context, m *objects.Manifest) *objects.Item {
+// Beside a change it must be read, since someone else's object in its place holds that change back.
+func (p *pass) afterDeletion(ctx context.Context, m *objects.Manifest, onlyRepairs func() bool) *objects.Item {
 	entry := p.inventory.Get(m.ObjectRef)
-	if p.unsure || !p.alarms.sawDeletion(p.bar.Name, entry.UID) || p.now.Before(p.repairAt(m.ObjectRef)) {
+	if p.unsure || !p.alarms.sawDeletion(p.bar.Name, entry.UID) || p.now.Before(p.repairAt(m.ObjectRef)) || !onlyRepairs() {
 		return nil
 	}
 	return p.as.AfterDeletion(ctx, m, entry)
+}
+
+// hasApplied reports whether the inventory has every manifest as it is now.
+func (p *pass) hasApplied(manifests []*objects.Manifest) bool {
+	return !slices.ContainsFunc(manifests, func(m *objects.Manifest) bool {
+		m.FollowTokens(p.inventory)
+		return p.inventory.Get(m.ObjectRef).Hash != m.Hash
+	})
 }
 
 // inspect finds out how an object stands, and enters what that teaches in the inventory.

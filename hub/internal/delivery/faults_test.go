@@ -6,16 +6,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 )
 
-var (
-	minFaults = flag.Int("faults", 0, "fail unless so many faults strike in the simulated histories")
-	figures   = flag.String("figures", "", "a file to append the counts of faults to, as Markdown")
-)
+var minFaults = flag.Int("faults", 0, "fail unless so many faults strike in the simulated histories")
 
 // The kinds of simulated fault.
 const (
@@ -69,21 +65,13 @@ func TestMain(m *testing.M) {
 
 // reportFaults prints the table that docs/reliability.md has, and returns an error if too few faults have struck.
 func reportFaults() error {
-	var table strings.Builder
 	total := 0
-	table.WriteString("| Simulated fault | Struck |\n|---|---|\n")
+	fmt.Println("| Fault | Struck |\n|---|---|")
 	for _, kind := range slices.Sorted(maps.Keys(struck)) {
-		fmt.Fprintf(&table, "| %s | %d |\n", kind, struck[kind])
+		fmt.Printf("| %s | %d |\n", kind, struck[kind])
 		total += struck[kind]
 	}
-	fmt.Fprintf(&table, "| **All simulated faults** | **%d** |\n\n", total)
-	fmt.Print(table.String())
-	if *figures != "" {
-		earlier, _ := os.ReadFile(*figures) // It need not exist.
-		if err := os.WriteFile(*figures, append(earlier, table.String()...), 0o600); err != nil {
-			return err
-		}
-	}
+	fmt.Printf("| **All simulated faults** | **%d** |\n", total)
 	if total < *minFaults {
 		return fmt.Errorf("only %d of %d simulated faults have struck: raise -histories", total, *minFaults)
 	}

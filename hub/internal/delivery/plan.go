@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -68,13 +69,14 @@ type Plan struct {
 
 // New makes the plan for a snapshot.
 func New(snapshot *Snapshot) *Plan {
-	snapshot.Catalog.bound(max(len(snapshot.World.Clusters), len(snapshot.Works)))
-	return plan(snapshot)
+	slots, selection := Survey(snapshot.Bar, snapshot.World, snapshot.Works)
+	snapshot.Catalog.bound(len(slots))
+	return plan(snapshot, slots, selection)
 }
 
-func plan(snapshot *Snapshot) *Plan {
+// plan fills the slots of a survey.
+func plan(snapshot *Snapshot, slots []Slot, selection targets.Selection) *Plan {
 	p := newPlan(snapshot)
-	slots, selection := Survey(p.Bar, p.World, p.Works)
 	p.Slots, p.Doubt = slots, selection.Doubt
 	if !p.World.GrantUnknown {
 		p.levels = targets.Levels(p.World)
@@ -95,6 +97,7 @@ func plan(snapshot *Snapshot) *Plan {
 	p.adjustTrials()
 	p.revoke()
 	p.Checks = p.checkStatuses()
+	p.steps = !equality.Semantic.DeepEqual(p.state, &p.Bar.Status.Rollout.RolloutState)
 	return p
 }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/internal/reasons"
 	"github.com/barkeep-dev/barkeep/hub/rollout"
@@ -31,7 +29,6 @@ func (p *Plan) decide() {
 		Heard: p.Timing.Heard, Overslept: p.overslept, Judge: p.judge, TrustAfter: p.Timing.TrustAfter,
 	})
 	p.state = &p.Rollout.RolloutState
-	p.steps = !equality.Semantic.DeepEqual(p.state, &p.Bar.Status.Rollout.RolloutState)
 }
 
 func (p *Plan) stalled() bool { return p.Stall.Reason != "" }

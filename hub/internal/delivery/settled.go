@@ -31,7 +31,8 @@ type Settled struct {
 // Settled returns nil unless the plan has nothing to do, and enough clusters for Amend to save work.
 // Its snapshot must not be changed afterwards.
 func (p *Plan) Settled() *Settled {
-	if !fewOf(1, len(p.Slots)) {
+	stored := p.History.Find(p.Catalog.Hash) != nil
+	if !stored || !fewOf(1, len(p.Slots)) {
 		return nil
 	}
 	return p.settled()
@@ -51,11 +52,10 @@ func (p *Plan) settled() *Settled {
 			return nil
 		}
 	}
-	in := p.Summary()
-	if p.stalled() || in.Stall.Reason != "" || in.Wait.Reason != "" {
+	if p.stalled() || p.needsPerson().Reason != "" || p.waitsFor().Reason != "" {
 		return nil
 	}
-	return &Settled{Summary: in, Next: p.Next(), snapshot: p.Snapshot}
+	return &Settled{Summary: p.Summary(), Next: p.Next(), snapshot: p.Snapshot}
 }
 
 // Amend brings the summary up to date with a later snapshot. It reports false, and changes nothing,
@@ -135,7 +135,8 @@ func planPart(latest, from *Snapshot, names []string) *Settled {
 	maps.DeleteFunc(part.Works, func(_ string, w *api.BarWork) bool { return w == nil })
 	maps.DeleteFunc(world.Clusters, func(_ string, c *targets.Cluster) bool { return c == nil })
 
-	p := plan(&part)
+	slots, selection := Survey(part.Bar, part.World, part.Works)
+	p := plan(&part, slots, selection)
 	if slices.ContainsFunc(p.Slots, func(s Slot) bool { return s.Wants.Why != 0 }) {
 		return nil
 	}

@@ -101,3 +101,27 @@ func TestOnlyNewsOfAFewClustersAmendsASettledBar(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitThatAFailureHasHiddenShowsOnceThatIsOver(t *testing.T) {
+	f, g := running(t, 0)
+	f.edit(func(spec *api.BarSpec) { spec.Rollout = nil })
+	f.everywhere(f.addBar("schema"), healthyAt(""))
+	f.dependOn(api.Dependency{Name: "schema"})
+	f.wait(time.Minute)
+	f.join()
+	f.wait(time.Minute)
+	g.Expect(f.ready().Reason).To(Equal(api.ReasonAwaitingDependency))
+
+	failing := frozen(f.snapshot())
+	failing.Works["c2"].Status.Outcome, failing.Works["c2"].Status.Reason = api.OutcomeFailed, api.ReasonApplyFailed
+	plan := delivery.New(failing)
+	g.Expect(plan.Summary().Wait).To(BeZero())
+	g.Expect(plan.Settled()).To(BeNil())
+}
+
+func TestABarWhoseRevisionIsNotStoredHasNotSettled(t *testing.T) {
+	f, g := running(t, time.Second)
+	f.wait(time.Minute)
+	f.server.history = nil
+	g.Expect(delivery.New(f.snapshot()).Settled()).To(BeNil())
+}

@@ -1,5 +1,6 @@
 // Package intern makes cached objects share their equal strings. On a large fleet most strings of an
-// object are also those of thousands of others.
+// object are also those of thousands of others. Only objects that arrive between two garbage collections
+// share a copy, so this saves most when a list is read or a Bar is edited.
 package intern
 
 import (

@@ -171,8 +171,8 @@ func (in *Input) plainTask(item *objects.Item, ifMissing Verb) Task {
 		task.Verb = Update
 	case objects.Drifted:
 		task.Verb = Repair
-		// The inventory has missed the agent's last write, and so may have a Secret's earlier tokens.
-		// A change waits until that Secret has been read, where a repair would restart the pods.
+		// The inventory has missed the agent's last write, so the manifest may carry a Secret's earlier tokens.
+		// A repair would put those back at once, and restart the pods. A change waits until the Secret has been read.
 		if item.Traits().Change == kinds.ReplacesPods && item.AppliedFromAnother() {
 			task.Verb = Update
 		}
