@@ -176,8 +176,6 @@ func (f *barsFleet) awaitIdle(ctx context.Context, scraper *http.Client) (time.T
 	return idle, err
 }
 
-const hubNamespace = "barkeep-system"
-
 // metricsClient returns a client that may read the hub controller's metrics.
 func (f *barsFleet) metricsClient(ctx context.Context) (*http.Client, error) {
 	const name = "bench-metrics"

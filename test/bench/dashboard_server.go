@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	dashboardNamespace, dashboardAccount = "barkeep-system", "barkeep-dashboard"
-	serviceAccountPrefix                 = "system:serviceaccount:"
+	hubNamespace, dashboardAccount = "barkeep-system", "barkeep-dashboard"
+	serviceAccountPrefix           = "system:serviceaccount:"
 )
 
 // dashboardServer is a running `barkeep dashboard-server`.
@@ -50,7 +50,7 @@ func (f *dashboardFleet) dashboardKubeconfig(ctx context.Context) (string, error
 		return "", err
 	}
 	config, path := rest.AnonymousClientConfig(f.fleet.Hub.Config), filepath.Join(f.fleet.LogDir(), "dashboard.kubeconfig")
-	if config.BearerToken, err = tokenOf(ctx, f.hub, dashboardNamespace, dashboardAccount); err != nil {
+	if config.BearerToken, err = tokenOf(ctx, f.hub, hubNamespace, dashboardAccount); err != nil {
 		return "", err
 	}
 	return path, f.fleet.Hub.WriteKubeconfig(path, config)
@@ -172,7 +172,7 @@ func (f *dashboardFleet) audited(ctx context.Context) (dashboardRequests, error)
 	for _, r := range requests {
 		account := strings.TrimPrefix(r.User, serviceAccountPrefix)
 		switch {
-		case account != dashboardNamespace+":"+dashboardAccount && !strings.HasPrefix(account, viewersNamespace+":"):
+		case account != hubNamespace+":"+dashboardAccount && !strings.HasPrefix(account, viewersNamespace+":"):
 		case r.Resource == "selfsubjectaccessreviews":
 			counts.reviews++
 		case r.Verb == "watch":

@@ -137,6 +137,7 @@ func (o *options) complete(measures, sizes []string) error {
 		min(o.scaleRuns, o.starveRuns, o.tenantRuns, o.appRuns, o.secretClusters, o.secretRuns, o.unlabelled) < 1 ||
 		min(o.termsClusters, o.termsRuns, o.dependsClusters, o.dependsRuns, o.failoverBars, o.failoverRuns) < 1 ||
 		min(o.dashboardClusters, o.viewers) < 1 ||
+		min(o.scale.baselineClusters, o.scale.stormAgents, o.scale.bars, o.scale.barsPerNamespace) < 1 ||
 		min(o.deadline, o.driftDeadline, o.idle, o.appIdle, o.dashboardPeriod) <= 0 {
 		return errors.New("every count and duration must be above zero: to leave a measure out, name the others")
 	}

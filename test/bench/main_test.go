@@ -16,6 +16,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		"--terms-runs=0":               "above zero",
 		"--failover-bars=0":            "above zero",
 		"--viewers=0":                  "above zero",
+		"--storm-agents=0":             "above zero",
+		"--bars=0":                     "above zero",
 		"--deadline=0s":                "above zero",
 		"--sizes=100":                  `--sizes has "100"`,
 		"--sizes=100x1y":               `--sizes has "100x1y"`,

@@ -26,7 +26,7 @@ const (
 // application is no part of their memory, and clears both builds, so that later measures find them alike.
 func (r *realFleet) bulkAsOneBar(ctx context.Context, names []string, f bulkFigures) error {
 	if len(names) > bundle.MaxObjects || f.times[barkeep].Expired() {
-		r.progress("The workloads are too many for one application")
+		r.progress("Not as one application: the workloads are too many, or did not arrive one by one")
 		return nil
 	}
 	for _, c := range r.builds() {

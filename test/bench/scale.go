@@ -32,10 +32,11 @@ var onBarkeepsHub = []string{"cli", "storm"}
 const simulated = "The hub's API server, etcd and the contenders' hub controllers are real. **The clusters and their agents are simulated:** " +
 	"one process answers each new spec of a BarWork or ManifestWork at once with one status write, and renews Barkeep's Leases every 30 s. " +
 	"It holds one watch per kind, where real agents hold one each and a connection. Nothing is applied anywhere. " +
-	"In storm the simulated agents have those too, and their own identities, and API Priority and Fairness is on. " +
+	"In storm up to --storm-agents of them have those too, and their own identities, and API Priority and Fairness is on. " +
 	"OCM's registration, addon and placement controllers do not run; its real work agent would write more often. " +
 	"At each size the baseline, Barkeep, the floor and the peer take whole turns, while the others' controllers and heartbeats are stopped. " +
-	"CPU time and memory are the leading hub controller's. A name ends in CLUSTERSxBARS."
+	"The baseline's commands read Barkeep's hub. " +
+	"CPU time and memory are the leading hub controller's, which is new if restart is taken. A name ends in CLUSTERSxBARS."
 
 // scaleFleet is a hub whose simulated fleet grows. Each build has one.
 type scaleFleet struct {
@@ -190,8 +191,8 @@ func (s *scaleFleet) steady(ctx context.Context) error {
 	c := s.build
 	facts := c.facts(summed, s.bars...)
 	return poll(ctx, c.deadline, "every cluster being ready", func() bool {
-		c.timeline.mu.Lock()
-		defer c.timeline.mu.Unlock()
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		past := func(f fact) bool { return c.current[subject{stage: summed, object: f.name}] != f }
 		return time.Since(c.active) >= longRest && !slices.ContainsFunc(facts, past)
 	})

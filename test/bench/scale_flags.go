@@ -1,10 +1,6 @@
 package main
 
-import (
-	"errors"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 // defaultSizes hold every size that has a target. 1000x10 is 10,000 BarWorks.
 var defaultSizes = []string{"100x2", "1000x10", "3500x2", "10000x2"}
@@ -21,10 +17,4 @@ func (o *scaleOptions) addFlags(cmd *cobra.Command) {
 	f.IntVar(&o.stormAgents, "storm-agents", 5000, "Most agents with a connection of their own in storm")
 	f.IntVar(&o.bars, "bars", 20000, "Bars in the measure bars")
 	f.IntVar(&o.barsPerNamespace, "bars-per-namespace", 200, "How many of those share a namespace")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if min(o.baselineClusters, o.stormAgents, o.bars, o.barsPerNamespace) < 1 {
-			return errors.New("--baseline-clusters, --storm-agents, --bars and --bars-per-namespace must be above zero")
-		}
-		return nil
-	}
 }

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"io"
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestMetricsAreSummedByPrefix(t *testing.T) {
 	page := []byte(`# HELP depth{ of a queue
@@ -27,17 +23,6 @@ func TestGrowthIsFromTheFirstSizeWithAsManyBars(t *testing.T) {
 		}
 		if at.clusters == 3500 && (len(rows) != 2 || rows[1].Barkeep[0].Value != 4 || *rows[1].Max != 3) {
 			t.Errorf("%s: got %+v, want a growth of 4 with a limit of 3", at, rows)
-		}
-	}
-}
-
-func TestEmptyFleetsAreRefused(t *testing.T) {
-	for _, arg := range []string{"--storm-agents=0", "--bars=0", "--bars-per-namespace=0", "--baseline-clusters=0"} {
-		cmd := newCommand()
-		cmd.SetArgs([]string{"apps", arg, "--dir=" + t.TempDir()})
-		cmd.SetOut(io.Discard)
-		if err := cmd.Execute(); err == nil || !strings.Contains(err.Error(), "above zero") {
-			t.Errorf("bench %s: got %v", arg, err)
 		}
 	}
 }

@@ -54,7 +54,9 @@ func (s *scaleFleet) storm(ctx context.Context) (rows []report.Row, _ error) {
 		func() ([]report.Row, error) { return f.connectAgents(ctx, &running) },
 		func() ([]report.Row, error) { return f.serverAtRest(ctx, "with the agents connected") },
 		func() ([]report.Row, error) { return f.calmEdit(ctx) },
-		func() ([]report.Row, error) { return f.weather(ctx, "All connections cut", f.cutConnections) },
+		func() ([]report.Row, error) {
+			return f.weather(ctx, "The agents' own connections cut", f.cutConnections)
+		},
 		func() ([]report.Row, error) {
 			return f.weather(ctx, "API server killed and restarted", f.restartServer)
 		},
@@ -199,12 +201,15 @@ func (f *stormFleet) harm(start time.Time) ([]report.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	doubted, works := sets.New[string](), 0
+	doubted, written, rewritten := sets.New[string](), sets.New[string](), 0
 	for _, w := range writes {
 		if w.User != hubUser || w.Code >= 300 {
 			continue
 		}
-		works += oneIf(w.Resource == barWorks)
+		if w.Resource == barWorks {
+			rewritten += oneIf(written.Has(w.Namespace))
+			written.Insert(w.Namespace)
+		}
 		if w.Resource == "managedclusteraddons" { // Every cluster was connected, so any new verdict is another.
 			doubted.Insert(w.Namespace)
 		}
@@ -212,6 +217,6 @@ func (f *stormFleet) harm(start time.Time) ([]report.Row, error) {
 	f.progress("Writes meanwhile: %s", tally(writes))
 	return []report.Row{
 		countRow("clusters judged silent, or in doubt", doubted.Len(), new(0.0)),
-		countRow("BarWorks written beyond one for each cluster", works-f.size.clusters, new(0.0)),
+		countRow("BarWorks written beyond one for each cluster", rewritten, new(0.0)),
 	}, nil
 }

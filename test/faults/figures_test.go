@@ -3,7 +3,6 @@ package faults
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 )
@@ -40,21 +39,8 @@ func table(header, sumTitle string, counts map[string]int) string {
 	return b.String()
 }
 
-// publish prints the tables of a full run, and appends them to a file if one is named.
-func (r *results) publish(file string) error {
-	if !*full {
-		return nil
-	}
-	text := table("Scenario | Crash points", "All crash points", r.points) +
-		table("Fault against real API servers | Struck", "All faults against real API servers", r.faults)
-	if r.runs > 0 {
-		text += fmt.Sprintf("| Random runs | Edits | Rollouts that ended amid the faults |\n|---|---|---|\n| %d | %d | %d |\n\n",
-			r.runs, r.edits, r.rollouts)
-	}
-	fmt.Print(text)
-	if file == "" {
-		return nil
-	}
-	earlier, _ := os.ReadFile(file) // It need not exist.
-	return os.WriteFile(file, append(earlier, text...), 0o600)
+func (r *results) String() string {
+	return table("Scenario | Crash points", "All crash points", r.points) +
+		table("Fault | Struck", "All faults against real API servers", r.faults) +
+		fmt.Sprintf("%d random runs had %d edits, and %d rollouts ended amid the faults.\n", r.runs, r.edits, r.rollouts)
 }

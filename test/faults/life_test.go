@@ -54,22 +54,9 @@ func (e *env) pointsIn(l *life) map[*operation][]point {
 			}
 		}
 		e.Expect(points[op]).NotTo(BeEmpty(), "%s has no write", op.name)
-		points[op] = sample(points[op], *maxPoints)
 	}
 	e.retire()
 	return points
-}
-
-// sample returns so many points, evenly spaced, or with 0 all.
-func sample(points []point, size int) []point {
-	if size == 0 || size >= len(points) {
-		return points
-	}
-	some := make([]point, size)
-	for i := range some {
-		some[i] = points[i*len(points)/size]
-	}
-	return some
 }
 
 // ambush is a tenant on the way to a crash point.
@@ -145,9 +132,7 @@ func (e *env) crashThrough(l *life, points map[*operation][]point) (missed []poi
 	for _, op := range l.steps {
 		began := time.Now()
 		left := e.crashIn(op, points[op], all)
-		reached := len(points[op]) - len(left)
-		e.t.Logf("%s: crashed at %d of %d points in %.0f s", op.name, reached, len(points[op]), time.Since(began).Seconds())
-		figures.addPoints(l.title, reached)
+		e.t.Logf("%s: missed %d of %d points in %.0f s", op.name, len(left), len(points[op]), time.Since(began).Seconds())
 		missed = append(missed, left...)
 		for i, n := range all {
 			victim := ""
@@ -164,7 +149,14 @@ func (e *env) crashThrough(l *life, points map[*operation][]point) (missed []poi
 
 // crashThroughout crashes the hub controller and one agent before and after every write of a life.
 func (e *env) crashThroughout(l *life) {
-	for _, p := range e.crashThrough(l, e.pointsIn(l)) {
+	points, total := e.pointsIn(l), 0
+	for _, ofStep := range points {
+		total += len(ofStep)
+	}
+	missed := e.crashThrough(l, points)
+	figures.addPoints(l.title, total-len(missed))
+	e.Expect(len(missed)).To(BeNumerically("<", total/3), "too many points were not reached again")
+	for _, p := range missed {
 		e.t.Logf("Not reached again: %s", p)
 		// How often a status is written, or a write repeated, depends on timing.
 		e.Expect(p.nth > 1 || strings.HasSuffix(p.write.Resource, "/status")).To(BeTrue(), "never reached: %s", p)

@@ -29,13 +29,11 @@ const (
 )
 
 var (
-	full        = flag.Bool("full", false, "run every crash point, every outage, and random runs at full length")
-	seed        = flag.Uint64("seed", 1, "the seed of the first random run")
-	minFaults   = flag.Int("faults", 1, "make random runs until so many faults have struck")
-	maxPoints   = flag.Int("points", 0, "crash at only so many of the points of each step in a feature's life; 0 is all")
-	released    = flag.String("released", "", "a build of release 0.1, to run as an old agent in some scenarios")
-	figuresFile = flag.String("figures", "", "a file to append the counts of crash points and faults to, as Markdown")
-	barkeep     = harness.BarkeepFlag()
+	full      = flag.Bool("full", false, "run every crash point, every outage, and random runs at full length")
+	seed      = flag.Uint64("seed", 1, "the seed of the first random run")
+	minFaults = flag.Int("faults", 1, "make random runs until so many faults have struck")
+	released  = flag.String("released", "", "a build of release 0.1, to run as an old agent in some scenarios")
+	barkeep   = harness.BarkeepFlag()
 	// The default outlasts client-go's longest backoff.
 	patience = flag.Duration("patience", 90*time.Second, "the deadline of every wait")
 
@@ -57,9 +55,8 @@ func TestMain(m *testing.M) {
 	// It fails only for a pod that has gone, whose process is dead already.
 	faults.Kill = func(r proxy.Request) { _ = fleet.Cluster(r.From).RestartPod(r.Pod) }
 	status := harness.Main(m, options, useFleet)
-	if err := figures.publish(*figuresFile); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
+	if *full {
+		fmt.Print(figures)
 	}
 	os.Exit(status)
 }

@@ -46,7 +46,7 @@ func (n *tenant) releaseAndRoute() {
 // route has the hub Ingress lead from a new host to the Bar's Service.
 func (n *tenant) route() {
 	n.edits++
-	ingress := n.ingress()
+	var ingress *networkingv1.Ingress
 	service := &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Number: 80}}
 	rule := networkingv1.IngressRule{Host: fmt.Sprintf("host%d.example.com", n.edits)}
 	rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{

@@ -25,8 +25,8 @@ const (
 	restart   = "kill at any moment"
 )
 
-// storm injects random faults, step by step. Its seed decides them and their order, and nothing that
-// happens feeds back into that. Whether a fault strikes, and which request, still depends on timing.
+// storm injects random faults, step by step. Its seed decides which are drawn and in what order.
+// Whether one is armed, and which request it strikes, depends on timing.
 type storm struct {
 	*env
 	rand *rand.Rand

@@ -106,7 +106,7 @@ func (c *Cluster) prepareAPIServer() error {
 	serving, err2 := c.ca.Server(net.ParseIP(host))
 	toKubelet, err3 := c.ca.Client("kube-apiserver")
 	tokenKey, err4 := keyutil.MakeEllipticPrivateKeyPEM()
-	// It signs nothing, but OCM's programs log errors without end if the API server names none.
+	// Only Karmada uses it, but OCM's programs log errors without end if the API server names none.
 	frontProxy, err5 := pki.New("sandbox-front-proxy")
 	services, err6 := c.serviceFlags()
 	issuers, err7 := c.issuerFlags()

@@ -74,7 +74,7 @@ func podsOf(n harness.Tenant) map[string][]types.UID {
 // waitReplaced waits until the Bars of replacedByGoingBack have only new pods. The others must have those that they had.
 func waitReplaced(n harness.Tenant, before map[string][]types.UID) {
 	n.T.Helper()
-	n.Eventually(func(g Gomega) {
+	check := func(g Gomega) {
 		now := podsOf(n)
 		for name, pods := range before {
 			if slices.Contains(replacedByGoingBack, name) {
@@ -83,8 +83,10 @@ func waitReplaced(n harness.Tenant, before map[string][]types.UID) {
 				g.Expect(now[name]).To(Equal(pods), name)
 			}
 		}
-	}).Should(Succeed())
+	}
+	n.Eventually(check).Should(Succeed())
 	waitExpressible(n)
+	check(n)
 }
 
 // goBack takes the steps of "Going back".

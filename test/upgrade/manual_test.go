@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +69,8 @@ func (a *admin) shell(command string) string {
 	a.Expect(os.Symlink(a.build, filepath.Join(home, "barkeep"))).To(Succeed())
 	cmd := a.busy.Command("bash", "-euo", "pipefail", "-c", command)
 	cmd.Dir = home
+	// Helm's own variables could name another cluster.
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(variable string) bool { return strings.HasPrefix(variable, "HELM_") })
 	cmd.Env = append(cmd.Env, "PATH="+home+":"+absolute(a.t, root+"/bin")+":"+os.Getenv("PATH"),
 		"HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home, "XDG_DATA_HOME="+home)
 	r := a.busy.Run(cmd)

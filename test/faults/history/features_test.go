@@ -122,12 +122,13 @@ func TestAChangeThatSkipsAGateIsNamed(t *testing.T) {
 		"after its dependency":      {story: healthy.send("v2", "canary")},
 		"after a good sample":       {story: checked(map[string]int64{"v2": 1})},
 		"after an approval":         {story: manual(true).request(api.AnnotationApprove, "v2/first@1").deliver("v2", both...)},
-		"past an unprotected stage": {story: manual(false).send("v2", "prod")},
+		"past an unprotected stage": {story: manual(false).start("v2", "canary").byHand().finish("canary").send("v2", "prod")},
 		"before its dependency":     {dependent().send("v2", "canary"), Holds, "dependency db"},
 		"on another image's sample": {checked(map[string]int64{"v1": 1}), Holds, "no good sample"},
 		"before the sample":         {checked(map[string]int64{"v2": 1000}), Holds, "no good sample"},
 		"on another's approval":     {manual(false).request(api.AnnotationApprove, "v1/first").send("v2", "canary"), Holds, "no approval"},
 		"past a protected stage":    {manual(true).send("v2", "prod"), Holds, "no approval"},
+		"past the canary":           {newFeatureStory().ask("v2").send("v2", "prod"), Budgets, "past a stage"},
 		"the dependency goes first": {dependent().deselect().add("prod", db).gone(), Deletion, "before its dependent"},
 	})
 }
@@ -137,17 +138,21 @@ func TestAChangeOfPodsWithNoCauseIsNamed(t *testing.T) {
 		return s.with(api.AnnotationRestartedBy, mark).deliver("v1", "prod")
 	}
 	asked := func() *story { return newFeatureStory().request(api.AnnotationRestart, "1") }
+	rotated := func() *story { return newFeatureStory().secret("prod", "1").secret("prod", "2").restart("prod", "a") }
 	value := func(s *story, value string) *story { return s.with(VariableKey, value).deliver("v1", "prod") }
 	expectBreaches(t, (*History).Broken, map[string]breach{
-		"a restart":             {story: restart(asked(), "a")},
-		"a new value":           {story: value(value(newFeatureStory(), NoValue), "prod.1")},
-		"a restart unasked":     {restart(newFeatureStory(), "a"), Restarts, "more often"},
-		"two restarts for one":  {restart(restart(asked(), "a"), "b"), Restarts, "more often"},
-		"a restart taken back":  {restart(restart(asked(), "a").request(api.AnnotationRestart, "2"), ""), Restarts, "more often"},
-		"a stray annotation":    {newFeatureStory().with("x", "y").start("v1", "prod"), Restarts, "for nothing"},
-		"another's value":       {value(newFeatureStory(), "canary.1"), Variables, "not its own"},
-		"the variable's name":   {value(newFeatureStory(), "${{ vars.store }}"), Variables, "not its own"},
-		"an old value comes in": {value(value(newFeatureStory(), "prod.2"), "prod.1"), Variables, "went back"},
+		"a restart":                {story: restart(asked(), "a")},
+		"a new value":              {story: value(value(newFeatureStory(), NoValue), "prod.1")},
+		"a rotation":               {story: rotated()},
+		"two restarts for a value": {rotated().restart("prod", "b"), Values, "has not changed"},
+		"a Secret goes back":       {rotated().secret("prod", "1"), Values, "went back"},
+		"a restart unasked":        {restart(newFeatureStory(), "a"), Restarts, "more often"},
+		"two restarts for one":     {restart(restart(asked(), "a"), "b"), Restarts, "more often"},
+		"a restart taken back":     {restart(restart(asked(), "a").request(api.AnnotationRestart, "2"), ""), Restarts, "more often"},
+		"a stray annotation":       {newFeatureStory().with("x", "y").start("v1", "prod"), Restarts, "for nothing"},
+		"another's value":          {value(newFeatureStory(), "canary.1"), Variables, "not its own"},
+		"the variable's name":      {value(newFeatureStory(), "${{ vars.store }}"), Variables, "not its own"},
+		"an old value comes in":    {value(value(newFeatureStory(), "prod.2"), "prod.1"), Variables, "went back"},
 	})
 	variable := func(spec *api.BarSpec) { spec.Variables = []api.Variable{{Annotation: "store"}} }
 	unsent := newFeatureStory().edit(variable).with(VariableKey, NoValue).deliver("v1", both...).reportHealthy().claim(2)
@@ -214,6 +219,7 @@ func TestAnOrderOrARouteWithNoCauseIsNamed(t *testing.T) {
 		"an order out of the blue":     {newFeatureStory().order(api.StateDeleted), Deletion, "no edit"},
 		"two orders for one edit":      {ordered().order(api.StatePresent).order(api.StateDeleted), Deletion, "no edit"},
 		"an order that was taken back": {ordered().receive("prod").order(api.StatePresent).receive("prod").destroy(), Deletion, "holds"},
+		"an agent forgets the Bar":     {newFeatureStory().receive("prod").gone(), Deletion, "no order"},
 		"a route is dropped":           {routed().add(Hub, unroute), Deletion, "no edit"},
 	})
 	served := func() *story { return routed().add("canary", route("front-barkeep", "new")) }

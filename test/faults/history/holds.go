@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 )
@@ -49,17 +50,39 @@ func (h *holds) see(s *applications, e Event) (Check, string) {
 	}
 	h.sent[to] = h.sent[to].Union(sets.New(change))
 	// The hub cannot send an image before it has seen the edit that asks for it.
-	views := s.views[to.source]
+	views, stored := s.views[to.source], storedRollout(s.bars[to.source])
 	views = views[max(0, slices.IndexFunc(views, func(bar *api.Bar) bool { return imageAskedBy(bar) == change.image })):]
 	switch {
 	case before != nil && every(views, func(bar *api.Bar) bool { return pins(bar, to.cluster) }):
 		return Holds, "a pinned cluster was sent a change"
-	case work.Spec.Rollback || len(views) == 0:
+	case stored.BlockedRevision != "" && work.Spec.Revision == stored.LastGoodRevision, len(views) == 0:
 		return "", ""
 	case before != nil && every(views, func(bar *api.Bar) bool { return closed(&bar.Spec, work.Spec.IssuedAt.Time) }):
 		return Holds, "a change was sent outside the windows, or in a freeze"
 	}
-	return Holds, cmp.Or(h.unmet(s.sites[to.cluster], change.image), h.gateSkipped(s, views[0].Spec.Rollout, work, e.Version))
+	if wrong := cmp.Or(h.unmet(s.sites[to.cluster], change.image), h.gateSkipped(s, views[0].Spec.Rollout, work, e.Version)); wrong != "" {
+		return Holds, wrong
+	}
+	return Budgets, stageSkipped(s, views, work)
+}
+
+// storedRollout returns the state of a Bar's rollout. The Bar may be nil.
+func storedRollout(bar *api.Bar) api.RolloutStatus { return ptr.Deref(bar, api.Bar{}).Status.Rollout }
+
+// stageSkipped objects to a staged image that a cluster of an earlier stage has never run, unless that one is pinned.
+func stageSkipped(s *applications, views []*api.Bar, work *api.BarWork) string {
+	bar, own := views[0], part{kind: "Deployment", name: work.Spec.Source.Name, image: podsIn(&work.Spec).image}
+	if bar.Spec.Rollout == nil {
+		return ""
+	}
+	stage := func(on *site) int { return stageOf(bar.Spec.Rollout, &cluster{labels: on.labels}) }
+	for name, on := range s.sites {
+		counts := every(views, func(view *api.Bar) bool { return on.selectedBy(view) && !pins(view, name) })
+		if counts && stage(on) < stage(s.sites[work.Namespace]) && !on.proven.Has(own) {
+			return "an image was sent past a stage in which it has not run"
+		}
+	}
+	return ""
 }
 
 // pins reports whether a Bar pins a cluster. Tests use the annotation's short form.

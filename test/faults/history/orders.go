@@ -1,6 +1,9 @@
 package history
 
 import (
+	"slices"
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -16,10 +19,15 @@ type orders struct {
 	unrouted int
 	// dependents holds the Bar that depends on each Bar.
 	dependents map[string]string
+	// issued holds when each order was issued.
+	issued map[destination][]time.Time
 }
 
 func newOrders() *orders {
-	return &orders{deselected: map[destination]int{}, given: map[destination]int{}, dependents: map[string]string{}}
+	return &orders{
+		deselected: map[destination]int{}, given: map[destination]int{}, dependents: map[string]string{},
+		issued: map[destination][]time.Time{},
+	}
 }
 
 func (r *orders) see(s *applications, e Event) (Check, string) {
@@ -39,8 +47,17 @@ func (r *orders) see(s *applications, e Event) (Check, string) {
 		}
 	case *api.BarWork:
 		before, after := s.newSpec(e)
-		if after != nil && after.Spec.State != api.StatePresent && (before == nil || before.Spec.State == api.StatePresent) {
+		if after == nil || after.Spec.State == api.StatePresent {
+			break
+		}
+		r.issued[destinationOf(after)] = append(r.issued[destinationOf(after)], after.Spec.IssuedAt.Time)
+		if before == nil || before.Spec.State == api.StatePresent {
 			return Deletion, r.order(after)
+		}
+	case *api.AppliedBar:
+		ordered := slices.ContainsFunc(r.issued[destination{e.Cluster, o.Spec.Source.Name}], o.Spec.IssuedAt.Time.Equal)
+		if (e.Gone || o.Spec.State != api.StatePresent) && !ordered {
+			return Deletion, "an agent let go of a Bar with no order from the hub"
 		}
 	case *appsv1.Deployment:
 		on, dependent := s.sites[e.Cluster], r.dependents[o.Name]

@@ -38,17 +38,30 @@ func podsIn(spec *api.WorkSpec) pods { return podsOf(&ownWorkload(spec).Spec.Tem
 type podChanges struct {
 	// restarts holds the marks of the restarts that each workload has had.
 	restarts map[destination]sets.Set[string]
+	// values holds the Secret's latest value on each cluster, and mayRestart how many restarts its changes still explain.
+	values, mayRestart map[string]int
 }
 
-func newPodChanges() *podChanges { return &podChanges{map[destination]sets.Set[string]{}} }
+func newPodChanges() *podChanges {
+	return &podChanges{restarts: map[destination]sets.Set[string]{}, values: map[string]int{}, mayRestart: map[string]int{}}
+}
 
 func (r *podChanges) see(s *applications, e Event) (Check, string) {
 	if e.Cluster == Hub || e.Gone || e.ByHand {
 		return "", ""
 	}
+	if secret, ok := e.Object.(*corev1.Secret); ok {
+		return Values, r.followValue(e.Cluster, valueOf(secret))
+	}
 	p := partOf(e.Object)
 	old, template := templateOf(s.sites[e.Cluster].objects[p.ref()]), templateOf(e.Object)
 	before, after := podsOf(old), podsOf(template)
+	if before.image != "" && before.token != after.token {
+		if r.mayRestart[e.Cluster] == 0 {
+			return Values, "pods were restarted for a Secret whose value has not changed"
+		}
+		r.mayRestart[e.Cluster]--
+	}
 	switch {
 	case before == after && !equality.Semantic.DeepEqual(old, template):
 		return Restarts, "pods were replaced for nothing"
@@ -66,6 +79,18 @@ func (r *podChanges) see(s *applications, e Event) (Check, string) {
 		return Restarts, "pods were restarted more often than was asked"
 	}
 	return "", ""
+}
+
+func (r *podChanges) followValue(cluster string, value int) string {
+	had := r.values[cluster]
+	if value < had {
+		return fmt.Sprint("a cluster went back from the value ", had)
+	}
+	if value > had && had > 0 {
+		r.mayRestart[cluster]++
+	}
+	r.values[cluster] = value
+	return ""
 }
 
 func serialOf(variable string) int {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/test/faults/proxy"
 )
@@ -124,8 +126,13 @@ func judgeOldAgents(s *applications, e Event) (Check, string) {
 	if work == nil || !s.sites[work.Namespace].oldAgent {
 		return "", ""
 	}
-	spec := &work.Spec
-	if len(spec.Secrets)+len(spec.Compressed)+len(spec.Level)+len(spec.DriftPolicy) > 0 || spec.NotAfter != nil || spec.Trial != nil {
+	spec := work.Spec
+	readable := api.WorkSpec{
+		Source: spec.Source, State: spec.State, IssuedAt: spec.IssuedAt, Hash: spec.Hash, Revision: spec.Revision,
+		Manifests: spec.Manifests, PodSecurity: spec.PodSecurity, RemediationAction: spec.RemediationAction,
+		ConflictPolicy: spec.ConflictPolicy, DeletionPolicy: spec.DeletionPolicy, UninstallPolicy: spec.UninstallPolicy,
+	}
+	if !equality.Semantic.DeepEqual(spec, readable) {
 		return OldAgents, "the work needs a newer agent"
 	}
 	return "", ""

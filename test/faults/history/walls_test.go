@@ -105,7 +105,7 @@ func TestAWorkThatAnOldAgentCannotReadIsNamed(t *testing.T) {
 	}
 	seal := func(spec *api.WorkSpec) { spec.Secrets = []api.Envelope{{}} }
 	expectBreaches(t, (*History).Broken, map[string]breach{
-		"a plain Deployment": {story: agent(newFeatureStory()).ask("v2").send("v2", "prod")},
+		"a plain Deployment": {story: agent(newFeatureStory()).ask("v2").deliver("v2", both...)},
 		"after its upgrade":  {story: agent(agent(newFeatureStory()), api.FeatureSecrets).issue("prod", seal)},
 		"a Secret":           {agent(newFeatureStory()).issue("prod", seal), OldAgents, "newer agent"},
 	})
