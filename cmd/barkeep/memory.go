@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-const gcPercent = 60
+const gcPercent = 50
 
 // collectSooner trades a little CPU for memory, unless GOGC is set. It is for the programs whose heap
 // is mostly a copy of the fleet, which lasts.

@@ -57,6 +57,11 @@ func (r *Reconciler) deliver(ctx context.Context, bar *api.Bar) (time.Time, erro
 	if err == nil && p.reported && len(p.changes) == 0 {
 		p.memory.settled = p.plan.Settled()
 	}
+	slots := len(p.plan.Slots)
+	if p.memory.settled != nil {
+		slots = 0
+	}
+	p.memory.unsettledSlots.Store(int64(slots))
 	return next, err
 }
 

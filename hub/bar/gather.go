@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ type memory struct {
 	plan   delivery.Memory
 	// settled is nil unless the last pass had nothing to do, and stored its status.
 	settled *delivery.Settled
+	// unsettledSlots is the size of the last plan, or 0 if that has settled. Event handlers read it.
+	unsettledSlots atomic.Int64
 }
 
 func (r *Reconciler) memoryOf(bar *api.Bar) *memory {

@@ -36,7 +36,18 @@ const (
 	debounce = 200 * time.Millisecond
 	// configDebounce lets a ConfigMap and a Bar that are applied together make one revision.
 	configDebounce = 500 * time.Millisecond
+	// delayPerSlot keeps the plans for a large fleet's reports to a small part of the hub's time.
+	delayPerSlot = 100 * time.Microsecond
 )
+
+// reportDelay is how long reports are gathered for a Bar. That is longer while each takes a plan for many clusters.
+func (r *Reconciler) reportDelay(request ctrl.Request) time.Duration {
+	m, known := r.memories.Load(request.NamespacedName)
+	if !known {
+		return debounce
+	}
+	return max(debounce, time.Duration(m.(*memory).unsettledSlots.Load())*delayPerSlot)
+}
 
 // SetupWithManager adds the controller to a manager.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
@@ -68,7 +79,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, workers int) error {
 			return log
 		}).
 		For(&api.Bar{}, builder.WithPredicates(queue.Changed(barChanged))).
-		Watches(&api.BarWork{}, queue.After(debounce, r.barsAroundWork)).
+		Watches(&api.BarWork{}, queue.AfterEach(r.reportDelay, r.barsAroundWork)).
 		Watches(&api.Bar{}, handler.EnqueueRequestsFromMapFunc(r.barsAroundBar), when(queue.Changed(specChanged))).
 		Watches(&api.Bar{}, queue.After(debounce, r.barsSharingSecrets), when(queue.Changed(gatesChanged))).
 		Watches(&clusterv1.ManagedCluster{}, all, when(isCluster, queue.Changed(clusterChanged))).

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// maxBatch bounds the writes of one reconcile, so that a large fleet delays neither other Bars
-	// nor this one's next edit or status.
-	maxBatch = 250
+	// The writes of one reconcile are bounded, so that a large fleet delays neither other Bars nor this
+	// one's next edit or status. Each batch takes a new plan, so the largest fleets get larger batches.
+	minBatch, maxBatches = 250, 16
 	// inFlight is how many writes of one batch are made at once.
 	inFlight = 16
 	// maxErrors bounds the errors of one batch that are returned.
@@ -75,9 +75,10 @@ func (s *Store) Apply(ctx context.Context, works Set, changes Changes) Outcome {
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(inFlight)
+	size := max(minBatch, max(len(works), len(changes))/maxBatches)
 	for i, cluster := range slices.Sorted(maps.Keys(changes)) {
 		mu.Lock()
-		existing, full := works[cluster], i-len(out.Failed) >= maxBatch
+		existing, full := works[cluster], i-len(out.Failed) >= size
 		mu.Unlock()
 		if out.More = full; full {
 			break

@@ -60,10 +60,15 @@ func Soonest(times ...time.Time) time.Time {
 
 // After enqueues the requests for an event after a delay, so that a burst costs one reconcile.
 func After(delay time.Duration, requests handler.MapFunc) handler.EventHandler {
+	return AfterEach(func(reconcile.Request) time.Duration { return delay }, requests)
+}
+
+// AfterEach is After with a delay for each request.
+func AfterEach(delay func(reconcile.Request) time.Duration, requests handler.MapFunc) handler.EventHandler {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	add := func(ctx context.Context, obj client.Object, q queue) {
 		for _, request := range requests(ctx, obj) {
-			q.AddAfter(request, delay)
+			q.AddAfter(request, delay(request))
 		}
 	}
 	return handler.Funcs{
