@@ -60,7 +60,7 @@ func frozen(s *delivery.Snapshot) *delivery.Snapshot {
 	}
 	still.Siblings = maps.Clone(s.Siblings)
 	for name, sibling := range still.Siblings {
-		still.Siblings[name] = &delivery.Sibling{Bar: sibling.Bar.DeepCopy(), Works: sibling.Works}
+		still.Siblings[name] = &delivery.Sibling{Bar: sibling.DeepCopy(), Works: sibling.Works}
 	}
 	return &still
 }
