@@ -20,6 +20,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/internal/daemon"
+	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/scheme"
 	"github.com/barkeep-dev/barkeep/internal/system"
 	"github.com/barkeep-dev/barkeep/spoke/board"
@@ -92,8 +93,9 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	logServer := &logs.Server{
 		Local: live, Open: logs.Opener(server), Agent: watcher.Deployment, PodLogs: o.PodLogs, Clock: clk, Tails: logs.NewTails(),
 	}
+	applied := &fresh.Reader{Cache: mgr.GetCache(), Live: live}
 	workloads := &workload.Reconciler{
-		Cluster: &objects.Cluster{Cache: mgr.GetCache(), Client: live, MinPodSecurity: o.MinPodSecurity},
+		Cluster: &objects.Cluster{Cache: mgr.GetCache(), Applied: applied, Client: live, MinPodSecurity: o.MinPodSecurity},
 		Gate:    g, Board: posts, Clock: clk, CheckNamespace: o.checkNamespace, ClusterWide: o.ClusterWide,
 		FailAfter: o.FailAfter, RecoverAfter: o.RecoverAfter, OnCrash: logServer.KeepTail, Keys: keys,
 	}
@@ -105,7 +107,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	}
 	if err := mgr.Add(&link.Link{
 		ClusterName: o.ClusterName, Kubeconfig: o.HubKubeconfig, ExtraCA: o.ProxyCA, Workers: o.Workers, Clock: clk,
-		Local: live, LocalCache: mgr.GetCache(), Gate: g, Board: posts, CheckNamespace: o.checkNamespace,
+		Local: live, LocalCache: mgr.GetCache(), Applied: applied, Gate: g, Board: posts, CheckNamespace: o.checkNamespace,
 		ClusterWide: o.ClusterWide, ServeLogs: logServer.Serve, Keys: keys, Metrics: o.metricClient(live),
 		Probe: func(ctx context.Context) error { return server.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() },
 	}); err != nil {

@@ -91,6 +91,19 @@ func (r *Reader) Unseen(name string) []string {
 	return namespaces
 }
 
+// AllUnseen returns every object whose last write the cache may not show.
+func (r *Reader) AllUnseen() []client.ObjectKey {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var keys []client.ObjectKey
+	for name, namespaces := range r.floors {
+		for namespace := range namespaces {
+			keys = append(keys, client.ObjectKey{Namespace: namespace, Name: name})
+		}
+	}
+	return keys
+}
+
 func (r *Reader) setFloor(key client.ObjectKey, floor string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

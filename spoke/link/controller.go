@@ -30,10 +30,11 @@ import (
 // is missing is no order, so it never deletes anything. It lasts for one connection.
 type reconciler struct {
 	*Link
-	hub            client.Client
-	works, applied fresh.Reader
-	trials         *checks.Runner
-	notes          sync.Map // name to *notes
+	hub     client.Client
+	works   fresh.Reader
+	applied *fresh.Reader
+	trials  *checks.Runner
+	notes   sync.Map // name to *notes
 	// unsent holds the names of the works whose last status could not be written.
 	unsent sync.Map
 	// connected is done by the first heartbeat that arrives.

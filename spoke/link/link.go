@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/queue"
 	"github.com/barkeep-dev/barkeep/spoke/board"
 	"github.com/barkeep-dev/barkeep/spoke/gate"
@@ -49,8 +50,10 @@ type Link struct {
 	Local      client.Client
 	LocalCache cache.Cache
 	Probe      func(context.Context) error
-	Gate       *gate.Gate
-	Board      *board.Board
+	// Applied is told of each write of an AppliedBar, so that no removal goes by a cache that lacks it. It may be nil.
+	Applied *fresh.Reader
+	Gate    *gate.Gate
+	Board   *board.Board
 	// CheckNamespace returns an error for a namespace that the agent must not change.
 	CheckNamespace func(string) error
 	// ClusterWide lets works have the level Cluster, which may change any namespace.
@@ -110,7 +113,7 @@ func (l *Link) connect(parent context.Context) error {
 	state := l.Gate.State()
 	r := &reconciler{Link: l, hub: hub.Client}
 	r.works.Cache, r.works.Live = hub.Cache, hub.Client
-	r.applied.Cache, r.applied.Live = l.LocalCache, l.Local
+	r.applied = cmp.Or(l.Applied, &fresh.Reader{Cache: l.LocalCache, Live: l.Local})
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.awaitChange(groupCtx, hub, state) })

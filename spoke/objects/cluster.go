@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
+	"github.com/barkeep-dev/barkeep/internal/fresh"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 )
 
@@ -18,6 +20,8 @@ import (
 type Cluster struct {
 	// Cache holds the AppliedBars, and objects with Barkeep's labels after Trim. A miss in it proves nothing.
 	Cache client.Reader
+	// Applied knows of the specs that the link has written and Cache may lack. It may be nil.
+	Applied *fresh.Reader
 	// Client reads a work's objects from the API server, and writes them as api.FieldManager.
 	Client client.Client
 	// Level is that of Client's user.
@@ -45,11 +49,25 @@ func (c *Cluster) agent() client.Client {
 	return c.Client
 }
 
-// listWorks returns all the AppliedBars, which must not be changed.
+// listWorks returns all the AppliedBars, each with its latest spec. They must not be changed.
 func (c *Cluster) listWorks(ctx context.Context) ([]api.AppliedBar, error) {
+	var unseen []client.ObjectKey
+	if c.Applied != nil {
+		unseen = c.Applied.AllUnseen()
+	}
 	var works api.AppliedBarList
 	if err := cmp.Or[client.Reader](c.Cache, c.agent()).List(ctx, &works, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing AppliedBars: %w", err)
+	}
+	for _, key := range unseen {
+		works.Items = slices.DeleteFunc(works.Items, func(work api.AppliedBar) bool { return work.Name == key.Name })
+		var latest api.AppliedBar
+		switch err := c.Applied.Get(ctx, key, &latest); {
+		case err == nil:
+			works.Items = append(works.Items, latest)
+		case !apierrors.IsNotFound(err):
+			return nil, fmt.Errorf("reading the AppliedBar %s: %w", key.Name, err)
+		}
 	}
 	return works.Items, nil
 }
