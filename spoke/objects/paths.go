@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -18,6 +19,8 @@ import (
 // These functions follow the paths of managedFields through an object. They need no schema, which
 // would add to the memory of every agent.
 
+var claimTemplatesPath = fieldpath.MakePathOrDie("spec", "volumeClaimTemplates")
+
 // content returns the part of an object that a manifest can set.
 func content(obj kinds.Object) map[string]any {
 	fields := allFields(obj)
@@ -26,6 +29,13 @@ func content(obj kinds.Object) map[string]any {
 	delete(fields, "status")
 	delete(fields, "apiVersion")
 	delete(fields, "kind")
+	if _, ok := obj.(*appsv1.StatefulSet); ok {
+		// A claim template may name its kind too, which the API server leaves out of protobuf.
+		templates, _ := lookup(fields, claimTemplatesPath).([]any)
+		for _, template := range templates {
+			maps.DeleteFunc(template.(map[string]any), func(key string, _ any) bool { return key == "apiVersion" || key == "kind" })
+		}
+	}
 	return fields
 }
 

@@ -61,3 +61,10 @@ func BenchmarkTrimOfALargeDeployment(b *testing.B) {
 		Trim(d.DeepCopy())
 	}
 }
+
+func TestAClaimTemplatesKindIsNoPartOfAStatefulSet(t *testing.T) {
+	read := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{VolumeClaimTemplates: make([]corev1.PersistentVolumeClaim, 1)}}
+	written := read.DeepCopy()
+	written.Spec.VolumeClaimTemplates[0].APIVersion, written.Spec.VolumeClaimTemplates[0].Kind = "v1", "PersistentVolumeClaim"
+	NewWithT(t).Expect(content(written)).To(Equal(content(read)))
+}
