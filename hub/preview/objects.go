@@ -2,8 +2,11 @@ package preview
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/barkeep-dev/barkeep/internal/fielddiff"
 	"github.com/barkeep-dev/barkeep/internal/kinds"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
@@ -20,8 +23,9 @@ const (
 
 func (p *page) objects(group *Group) {
 	routine := 0
-	for i := range group.Objects {
-		obj := &group.Objects[i]
+	rest := p.relabelled(group.Objects)
+	for i := range rest {
+		obj := &rest[i]
 		if (obj.Action == Create || obj.Action == Update) && obj.Note == "" && !obj.RestartsPods {
 			if routine++; routine > maxRoutineObjects {
 				continue
@@ -32,6 +36,34 @@ func (p *page) objects(group *Group) {
 	if more := routine - maxRoutineObjects; more > 0 {
 		p.linef(2, "and %d more to create or update: %s", more, seeAll)
 	}
+}
+
+// relabelled writes once what several objects get as their only change of labels, as with each version of a chart.
+// It returns the other objects.
+func (p *page) relabelled(all []Object) []Object {
+	const several = 3
+	onlyLabels := func(obj Object) bool {
+		other := func(c fielddiff.Change) bool { return !strings.HasPrefix(c.Path, "metadata.labels") }
+		return obj.Action == Update && obj.Note == "" && len(obj.Fields) > 0 && !slices.ContainsFunc(obj.Fields, other)
+	}
+	first := slices.IndexFunc(all, onlyLabels)
+	var names []string
+	var rest []Object
+	for _, obj := range all {
+		if onlyLabels(obj) && reflect.DeepEqual(obj.Fields, all[first].Fields) {
+			names = append(names, obj.String())
+		} else {
+			rest = append(rest, obj)
+		}
+	}
+	if len(names) < several {
+		return all
+	}
+	p.linef(2, "%s %s", Update, list(names))
+	for _, change := range all[first].Fields {
+		p.change(3, change)
+	}
+	return rest
 }
 
 // object writes what happens to an object. With many workloads, the group's heading does not say whose pods restart.

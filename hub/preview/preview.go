@@ -208,7 +208,7 @@ func (p *previewer) apply(ctx context.Context, before namespace, objects []input
 		err := after.apply(ctx, p.client, obj)
 		if apierrors.IsNotFound(err) && refused(err) == "namespaces" {
 			command := api.GrantCommand(obj.GetNamespace(), "", api.LevelNone)
-			return after, nil, obj.Errorf("%w: an administrator makes it with `%s`", err, command)
+			return after, nil, obj.Errorf("%w: an administrator makes it with `%s`, or with the wider grant that `barkeep convert` names", err, command)
 		} else if err != nil {
 			return after, nil, obj.Errorf("%w", explainRefusal(obj, err))
 		}

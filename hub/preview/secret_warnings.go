@@ -74,7 +74,7 @@ func (e *edit) noteSharing(out *Bar) {
 
 // overtakes marks the groups that bring a Secret to where another Bar lags with it. It says where that is, or "".
 func (e *edit) overtakes(groups []Group, other *api.SecretStatus) string {
-	edited := len(e.sources.changed[other.Name]) > 0
+	_, edited := e.sources.changed[other.Name]
 	if other.Version == "" || other.Lagging == 0 && !edited {
 		return ""
 	}

@@ -58,7 +58,7 @@ func (s *sources) effects(earlier, next *render.Output, manifests []*manifest) (
 		all = append(all, Object{ObjectRef: need.ObjectRef(), Action: action, Note: note})
 	}
 	for _, need := range will {
-		keys := s.changed[need.Name]
+		keys, changed := s.changed[need.Name]
 		travelled := slices.ContainsFunc(was, func(old render.SecretNeed) bool {
 			return old.SecretRef == need.SecretRef && s.travels(old)
 		})
@@ -69,7 +69,9 @@ func (s *sources) effects(earlier, next *render.Output, manifests []*manifest) (
 			add(need, Create, "it starts to travel")
 		case travelled && !travels:
 			add(need, Keep, "it stops travelling, and the cluster keeps its last value")
-		case travels && len(keys) > 0:
+		case travels && changed && len(keys) == 0:
+			add(need, Update, "its labels or annotations change, which is rolled out like a new value")
+		case travels && changed:
 			add(need, Update, "a new value of "+text.Names(keys))
 			reads := func(m *manifest) bool { return m.restartsFor(need.SecretRef, keys) }
 			all[len(all)-1].RestartsPods = next.Spec.RemediationAction != api.Inform && slices.ContainsFunc(manifests, reads)

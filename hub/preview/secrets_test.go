@@ -61,6 +61,8 @@ func TestAPreviewTellsWhatBecomesOfSecrets(t *testing.T) {
 			ContainSubstring("small: pods restart"), ContainSubstring("update Secret/db (the pods that read it restart"))},
 		"a value that none reads": {func(e *edit) { e.sources.changed["db"] = []string{"user"} },
 			ContainSubstring("no pod restarts\n    update Secret/db (a new value of user)")},
+		"a label": {func(e *edit) { e.sources.changed["db"] = nil },
+			ContainSubstring("no pod restarts\n    update Secret/db (its labels or annotations change")},
 		"a value that cannot be sent": {func(e *edit) {
 			e.sources.changed["db"], e.sources.refusals = []string{"password"}, map[string]string{"db": "it is too large"}
 		}, And(ContainSubstring("stalls: it is too large"), Not(ContainSubstring("pods restart")))},
@@ -122,5 +124,11 @@ func TestASecretOfTheInputIsMergedAsKubectlWould(t *testing.T) {
 		s.apply(live, given)
 		g.Expect(s.changed["db"]).To(Equal(want.changed), manifest)
 		g.Expect(s.after.Has("db")).To(Equal(want.travels), manifest)
+	}
+	for mark, travels := range map[string]bool{"team": true, "meta.helm.sh/release-name": false} {
+		s, given := sources{before: sets.New("db"), after: sets.New("db"), changed: map[string][]string{}}, live.DeepCopy()
+		given.Annotations = map[string]string{mark: "x"}
+		s.apply(live, given)
+		NewWithT(t).Expect(s.edited().Has("db")).To(Equal(travels), mark)
 	}
 }

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,7 +31,8 @@ type sources struct {
 	complete bool
 	// travelling is true if some status shows that the hub reads the namespace's Secrets.
 	travelling bool
-	// changed has the keys to which the input gives other values, and refusals why a Secret in it cannot travel.
+	// changed has the Secrets of which the input changes anything that travels, each with the keys that get other values.
+	// refusals says why a Secret in it cannot travel.
 	changed  map[string][]string
 	refusals map[string]string
 	// keys are those that each Secret of the input will have, if the hub's could be read.
@@ -132,6 +134,8 @@ func (s *sources) apply(live, given *corev1.Secret) {
 	}
 	next := given.DeepCopy()
 	next.Labels, next.Data = merged(live.Labels, last.Labels, given.Labels), merged(live.Data, last.Data, given.Data)
+	next.Annotations = merged(live.Annotations, last.Annotations, given.Annotations)
+	next.Namespace, next.Type, next.Immutable = live.Namespace, cmp.Or(given.Type, live.Type), cmp.Or(given.Immutable, live.Immutable)
 	for key := range last.StringData {
 		if _, set := next.Data[key]; !set && live.Data[key] != nil {
 			next.Data[key] = live.Data[key] // The server has moved it to data, where kubectl does not look for it.
@@ -143,9 +147,11 @@ func (s *sources) apply(live, given *corev1.Secret) {
 	s.keys[given.Name] = sets.KeySet(next.Data)
 	s.after.Delete(given.Name)
 	s.relabel(next)
-	if !s.before.Has(given.Name) || !s.after.Has(given.Name) {
+	same := envelope.NewSource(live, nil).Version == envelope.NewSource(next, nil).Version
+	if same || !s.before.Has(given.Name) || !s.after.Has(given.Name) {
 		return
 	}
+	s.changed[given.Name] = nil
 	for _, key := range sets.List(sets.KeySet(live.Data).Union(sets.KeySet(next.Data))) {
 		was, had := live.Data[key]
 		if is, has := next.Data[key]; had != has || !bytes.Equal(was, is) {
