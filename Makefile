@@ -219,8 +219,10 @@ demo: build tools ## Start a hub and three clusters, and run the example Bars on
 		'' \
 		'  # Ship an image that crashes, and see the hub name the cause.' \
 		"  kubectl patch bar web --type merge -p '{\"spec\":{\"image\":\"example.com/broken:1\"}}'" \
-		'  barkeep status web --watch' \
+		'  barkeep rollout status web' \
+		'  barkeep status web' \
 		'  barkeep logs web --cluster cluster1 --previous' \
+		"  kubectl patch bar web --type merge -p '{\"spec\":{\"image\":\"nginx:1.27\"}}'" \
 		'' \
 		'  # Give a whole application a new password, and see it arrive.' \
 		"  kubectl patch secret wiki-db -p '{\"stringData\":{\"password\":\"second\"}}'" \
@@ -229,7 +231,7 @@ demo: build tools ## Start a hub and three clusters, and run the example Bars on
 		'' \
 		'  # Cut a cluster off from the hub. After 90 s the others take its replicas, until it is back.' \
 		'  sandbox partition cluster2' \
-		'  barkeep status search --watch' \
+		'  barkeep status search --watch   # Ctrl-C to go on' \
 		'  sandbox heal cluster2' \
 		'' \
 		'Stop it all with: make demo-down'

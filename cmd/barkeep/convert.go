@@ -121,6 +121,9 @@ func (f *convertFlags) run(cmd *cobra.Command, args []string) (leftOut bool, err
 	f.sources.Chart.Namespace = cmp.Or(f.namespace, metav1.NamespaceDefault)
 	f.sources.Chart.Release = cmp.Or(f.sources.Chart.Release, f.app)
 	in, err := f.sources.Read(cmd.Context())
+	if errors.Is(err, input.ErrNoKind) && f.sources.Chart.Ref != "" {
+		return false, fmt.Errorf("%w; a chart's values go in --values, not -f", err)
+	}
 	if err != nil {
 		return false, err
 	}

@@ -128,6 +128,9 @@ func TestAChartIsRenderedWithItsValuesAndCRDsAndWithoutItsTests(t *testing.T) {
 	g.Expect(stderr).To(And(ContainSubstring("Pod/ping (shop/templates/tests/ping.yaml, document 1): left out"),
 		Not(MatchRegexp("random|lookup")), HaveSuffix("barkeep grant eu --cluster-wide --secrets\n")))
 
+	_, _, stderr = runConvert(t, "--app store --chart shop -f prod.yaml", "")
+	g.Expect(stderr).To(ContainSubstring("a chart's values go in --values"))
+
 	status, _, stderr = runConvert(t, "--app store --chart shop --values missing.yaml", "")
 	g.Expect(stderr).To(MatchRegexp("`helm template` failed: .*missing.yaml"))
 	g.Expect(status).To(Equal(2))

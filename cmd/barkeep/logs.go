@@ -33,6 +33,7 @@ type logsOptions struct {
 	// picked is true if the clusters were not named.
 	picked   bool
 	printing sync.Mutex
+	printed  bool
 }
 
 func newLogsCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -104,7 +105,11 @@ func (o *logsOptions) read(ctx context.Context, hub *connection) error {
 			return exitError{status: 1}
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	if err == nil && !o.printed && !o.follow {
+		fmt.Fprintln(o.ErrOut, "There are no log lines.")
+	}
+	return err
 }
 
 func (o *logsOptions) complete(args []string, tailGiven bool) error {
@@ -136,6 +141,7 @@ func (o *logsOptions) complete(args []string, tailGiven bool) error {
 func (o *logsOptions) print(entries []logs.Entry) {
 	o.printing.Lock()
 	defer o.printing.Unlock()
+	o.printed = o.printed || len(entries) > 0
 	for _, e := range entries {
 		prefix := ""
 		if o.spec.Bar != nil && o.spec.Pod != e.Pod {

@@ -34,7 +34,7 @@ func (o *logsOptions) pickFailing(ctx context.Context, kube kubeFlags) error {
 		if b.Unlisted > 0 {
 			hint = "you may not list them, so ask an administrator for the names"
 		}
-		return fmt.Errorf("the Bar fails on no cluster: name a cluster with --cluster; %s", hint)
+		return fmt.Errorf("name a cluster with --cluster, since none is failing; %s", hint)
 	}
 	o.clusters, o.picked = failing[:min(len(failing), maxFailingClusters)], true
 	total := max(len(failing), int(b.Counts.Failed))

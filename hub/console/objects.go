@@ -17,7 +17,7 @@ const maxObjectRows = 24
 // contents returns the facts on what a Bar holds, of which the first says how it is treated.
 func contents(b *fleet.Bar) [][]string {
 	if len(b.Workloads)+len(b.ResourcesFrom) == 0 && b.WorkloadKind != "" {
-		return [][]string{{"Workload:", string(b.WorkloadKind) + " of " + strings.Join(b.Images, ", ") + treatment(b)}}
+		return [][]string{{"Workload:", string(b.WorkloadKind) + " of " + strings.Join(b.Images, ", ") + withdrawal(b) + treatment(b)}}
 	}
 	var parts, workloads []string
 	if b.WorkloadKind != "" {
@@ -31,10 +31,14 @@ func contents(b *fleet.Bar) [][]string {
 		parts = append(parts, "the objects in ConfigMap "+text.Names(b.ResourcesFrom))
 	}
 	workloads = append(workloads, pluck(b.Workloads, fleet.Workload.String)...)
+	images := text.Names(b.Images)
+	if images != "" {
+		images += withdrawal(b)
+	}
 	return [][]string{
 		{"Contents:", strings.Join(parts, ", and ") + treatment(b)},
 		{"Workloads:", text.Names(workloads)},
-		{"Images:", text.Names(b.Images)},
+		{"Images:", images},
 		{"Stored:", stored(b)},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
+	"github.com/barkeep-dev/barkeep/internal/text"
 )
 
 const barWidth = 20
@@ -135,6 +136,9 @@ func Caveats(progress *fleet.Progress) string {
 	p := &page{}
 	if progress.Verdict == fleet.Succeeded && progress.Rollout.Probation {
 		p.line("note: the rollout is %s", rolloutNote(&progress.Rollout))
+	}
+	if silent := int(progress.Counts.Unknown); progress.Verdict == fleet.Succeeded && silent > 0 {
+		p.line("note: %s not heard from may lack this revision, and will get it on returning", text.Count(silent, "cluster"))
 	}
 	if lag := laggards(progress.Awaited); lag != "" && progress.Verdict != fleet.Waiting {
 		p.line("note: %s", lag)

@@ -174,15 +174,20 @@ func headline(s *fleet.Snapshot, b *fleet.Bar) string {
 	return explained(b.Reason, b.Message)
 }
 
+// withdrawal says, in parentheses, if the spec's images have been taken off the clusters.
+func withdrawal(b *fleet.Bar) string {
+	switch r := &b.Rollout; {
+	case r.State == fleet.RolloutRollingBack:
+		return " (in the spec, but being rolled back)"
+	case r.State == fleet.RolloutRolledBack, r.Resend > 0 && r.Revision != r.SpecRevision:
+		return " (in the spec, but rolled back)"
+	}
+	return ""
+}
+
 // treatment says, in parentheses, why the clusters may not simply run what the spec holds.
 func treatment(b *fleet.Bar) string {
 	description := ""
-	switch r := &b.Rollout; {
-	case r.State == fleet.RolloutRollingBack:
-		description += " (in the spec, but being rolled back)"
-	case r.State == fleet.RolloutRolledBack, r.Resend > 0 && r.Revision != r.SpecRevision:
-		description += " (in the spec, but rolled back)"
-	}
 	if b.DriftPolicy == api.DriftExact && !b.Inform {
 		description += " (Exact: what others add is removed)"
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -28,6 +29,10 @@ var boundSecrets = map[corev1.SecretType]string{
 	corev1.SecretTypeServiceAccountToken: "a token belongs to one cluster: to have each make its own, remove the data",
 	corev1.SecretTypeBootstrapToken:      "a token belongs to one cluster",
 }
+
+// versionLabels change with every release of a chart. On a hub Secret each change would be rolled out like
+// a new value, and no rollback would undo it.
+var versionLabels = []string{"app.kubernetes.io/version", "helm.sh/chart", "chart"}
 
 // hubSecret is a Secret of the input that has data, on its way to the hub.
 type hubSecret struct {
@@ -61,7 +66,9 @@ func newHubSecret(obj input.Object) (hubSecret, error) {
 	output := input.Object{Unstructured: obj.DeepCopy()}
 	hooks.Keep(output)
 	hooks.Strip(output)
-	output.SetLabels(labels.Merge(output.GetLabels(), labels.Set{api.LabelSync: "true"}))
+	marks := labels.Merge(output.GetLabels(), labels.Set{api.LabelSync: "true"})
+	maps.DeleteFunc(marks, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
+	output.SetLabels(marks)
 	stored, err := decodeSecret(output.Unstructured)
 	if err != nil {
 		return hubSecret{}, err

@@ -117,6 +117,13 @@ func TestASecretKeepsItsKeepPolicyAndLosesItsHook(t *testing.T) {
 	})
 }
 
+func TestASecretLosesTheLabelsThatChangeWithEveryRelease(t *testing.T) {
+	bothWays(t, func(g Gomega, convert func(...string) converted) {
+		convert(web, secret("name: key, labels: {helm.sh/chart: web-1.2, app.kubernetes.io/version: '3'}", password)).
+			expectOnHub(g, secret("name: key, "+onHub, password))
+	})
+}
+
 func TestWhatAPlainApplyCannotDoToASecretIsNoted(t *testing.T) {
 	bothWays(t, func(g Gomega, convert func(...string) converted) {
 		c := convert(web, secret("name: fixed", "immutable: true, "+password))

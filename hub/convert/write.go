@@ -85,5 +85,8 @@ func (r *Result) appSummary(count map[string]int) string {
 	if n := count[kinds.ConfigMap]; n > 0 {
 		fmt.Fprintf(&b, ", the largest of them compressed in %s", text.Count(n, "ConfigMap"))
 	}
+	if n := count[kinds.Secret]; n > 0 {
+		fmt.Fprintf(&b, ", and brings %s", text.Count(n, "Secret"))
+	}
 	return b.String() + "."
 }

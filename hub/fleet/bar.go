@@ -44,6 +44,7 @@ func newBar(e *evidence, stale *Notice) Bar {
 		b.Observed, b.Ready, b.Reason, b.Message = true, ready.Status, ready.Reason, ready.Message
 		b.Stalled = meta.IsStatusConditionTrue(status.Conditions, api.ConditionStalled)
 		b.IdleOverrides = b.idleOverrides(bar.Spec.Overrides)
+		b.heedRows()
 	} else {
 		b.Compliance, b.Ready, b.Reason, b.Message = api.Pending, metav1.ConditionFalse, api.ReasonProgressing, unobserved
 		for i := range b.Rows {
@@ -59,6 +60,18 @@ func newBar(e *evidence, stale *Notice) Bar {
 		b.doubtChecks()
 	}
 	return b
+}
+
+// heedRows withdraws a Compliant summary that a row has overtaken. The hub's next one is a moment away.
+func (b *Bar) heedRows() {
+	worse := slices.IndexFunc(b.Rows, func(row Row) bool {
+		return row.Counted && (row.Compliance == api.NonCompliant || row.Compliance == api.Unknown)
+	})
+	if b.Compliance == api.Compliant && worse >= 0 {
+		row := &b.Rows[worse]
+		b.Compliance, b.Ready, b.Reason = row.Compliance, metav1.ConditionFalse, api.ReasonProgressing
+		b.Message = "the hub has not summed up the news of " + row.Cluster + " yet"
+	}
 }
 
 func (b *Bar) idleOverrides(overrides []api.Override) []string {

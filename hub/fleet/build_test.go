@@ -183,3 +183,11 @@ func BenchmarkBuild3500Clusters(b *testing.B) {
 		Build(in)
 	}
 }
+
+func TestASummaryIsNoBetterThanARowThatHasOvertakenIt(t *testing.T) {
+	g, in := NewWithT(t), healthy(2)
+	g.Expect(Build(in).Bars[0].Compliance).To(Equal(api.Compliant))
+	silent := in.Clusters[in.Works[1].Namespace]
+	silent.Connected, silent.Reason = false, api.ReasonAgentSilent
+	g.Expect(Build(in).Bars[0]).To(And(HaveField("Compliance", api.Unknown), HaveField("Message", ContainSubstring(silent.Name))))
+}

@@ -85,11 +85,25 @@ func Revisions(bar *api.Bar, history revision.History) []Revision {
 			r.Changed = slices.DeleteFunc(sets.List(sets.KeySet(before).Union(sets.KeySet(after))), func(part string) bool {
 				return before[part] == after[part]
 			})
+			r.Changed = workloadsFirst(r.Changed, workloads)
 			r.NewImages = slices.DeleteFunc(slices.Clone(r.Images), sets.New(all[i-1].Images...).Has)
 		}
 		before = after
 	}
 	return all
+}
+
+// workloadsFirst keeps the parts that matter most from being cut off a short list.
+func workloadsFirst(parts []string, workloads []Workload) []string {
+	var first, rest []string
+	for _, part := range parts {
+		if slices.ContainsFunc(workloads, func(w Workload) bool { return w.String() == part }) {
+			first = append(first, part)
+		} else {
+			rest = append(rest, part)
+		}
+	}
+	return append(first, rest...)
 }
 
 // partsOf splits a revision into its fields, with each ConfigMap and each object as a part of its own.

@@ -251,6 +251,9 @@ func nameHook(obj Object) {
 	}
 }
 
+// ErrNoKind is the error of a document that does not say what it is.
+var ErrNoKind = errors.New("this is not a manifest: set apiVersion and kind, or leave the file out")
+
 func check(obj Object) error {
 	switch {
 	case strings.HasPrefix(obj.GetAPIVersion(), "kustomize.config.k8s.io/"),
@@ -262,7 +265,7 @@ func check(obj Object) error {
 	case isEncrypted(obj):
 		return errors.New("this is encrypted with SOPS: decrypt it first, and pipe in the output of `sops --decrypt`")
 	case obj.GetAPIVersion() == "" || obj.GetKind() == "":
-		return errors.New("this is not a manifest: set apiVersion and kind, or leave the file out")
+		return ErrNoKind
 	}
 	// Unstructured's getters read a value of the wrong type as none.
 	data, err := json.Marshal(obj.Object["metadata"])

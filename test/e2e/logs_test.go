@@ -49,7 +49,7 @@ func TestLogsComeThroughTheHub(t *testing.T) {
 		To(Equal(strings.Join(numbered(0, 3000), "\n")+"\n"), "a log of several pages")
 	e.Expect(logs("--cluster=cluster2", "--tail=5000")).To(ContainSubstring("bar=" + e.ns + "/web"))
 
-	e.Expect(e.refusalOf("logs", "web")).To(ContainSubstring("the Bar fails on no cluster: name a cluster"))
+	e.Expect(e.refusalOf("logs", "web")).To(ContainSubstring("name a cluster with --cluster, since none is failing"))
 	e.Expect(cluster2.SetPodFault(e.ctx, e.ns, two, sandbox.PodCrashing)).To(Succeed())
 	e.waitProblem("web", api.ReasonCrashLoopBackOff, "cluster2")
 	e.Expect(logs("--cluster=cluster2", "web", "--previous")).To(ContainSubstring("other"))

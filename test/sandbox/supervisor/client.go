@@ -51,7 +51,7 @@ func send(ctx context.Context, dir, verb string, query url.Values) error {
 	if up, err := running(dir); err != nil {
 		return err
 	} else if !up {
-		return fmt.Errorf("no sandbox is up in %s: start one with `sandbox up --dir %[1]s`", dir)
+		return fmt.Errorf("no sandbox is up in %s: name its folder with --dir, or start one with `sandbox up --dir %[1]s`", dir)
 	}
 	data, err := os.ReadFile(filepath.Join(dir, controlFile))
 	if err != nil {

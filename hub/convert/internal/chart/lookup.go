@@ -34,7 +34,7 @@ func noteLookups(chart string, notes *remarks.List) error {
 	}
 	if slices.Sort(s.found); len(s.found) > 0 {
 		notes.Say("the chart calls lookup, in %s. No cluster is asked, so it finds nothing, as on a first install: "+
-			"pass what it would find, such as an existing password, with --set or --values", text.Names(s.found))
+			"see that --set or --values give what it would find, such as an existing password", text.Names(s.found))
 	}
 	return nil
 }

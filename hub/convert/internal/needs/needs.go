@@ -110,7 +110,7 @@ func levelOf(resources []Resource, namespace string, notes *remarks.List) api.Gr
 		}
 	}
 	if highest.level != api.LevelNone && !highest.doubtful {
-		notes.Note(resources[cause].Object, "%s, so the Bar needs the level %s", highest.because, highest.level)
+		notes.Note(resources[cause].Object, "%s, so the Bar needs the level %s%s", highest.because, highest.level, flagFor(highest.level))
 	}
 	for i, d := range demands {
 		if d.doubtful && highest.level != api.LevelCluster {
@@ -165,4 +165,12 @@ func forBinding(role rbacv1.RoleRef, own sets.Set[string]) demand {
 	}
 	condition := fmt.Sprintf("%s/%s exists and gives no more than admin", role.Kind, role.Name)
 	return demand{level: api.LevelNamespace, because: condition, doubtful: true}
+}
+
+// flagFor names the flag of `barkeep grant` for the level whose name it does not have.
+func flagFor(level api.GrantLevel) string {
+	if level == api.LevelCluster {
+		return ", which --cluster-wide grants"
+	}
+	return ""
 }
