@@ -184,7 +184,7 @@ faults-real: build tools $(RELEASED_DIR)/barkeep ## Crash at every write, stage 
 
 .PHONY: faults-simulated
 faults-simulated: ## Step the hub's plan through seeded histories with 90,000 faults
-	go test -count=1 -timeout 60m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 10000 -faults 90000
+	go test -count=1 -timeout 60m -v ./hub/internal/delivery -run 'SimulatedHistories|SpreadHistories' -histories 12000 -faults 90000
 
 .PHONY: models
 models: ## Check the models of removal, shared objects and failover in every order, with spin and gcc

@@ -158,7 +158,8 @@ func (e *env) crashThroughout(l *life) {
 	e.Expect(len(missed)).To(BeNumerically("<", total/3), "too many points were not reached again")
 	for _, p := range missed {
 		e.t.Logf("Not reached again: %s", p)
-		// How often a status is written, or a write repeated, depends on timing.
-		e.Expect(p.nth > 1 || strings.HasSuffix(p.write.Resource, "/status")).To(BeTrue(), "never reached: %s", p)
+		// How often a status or an Event is written, or a write repeated, depends on timing.
+		incidental := p.nth > 1 || p.write.Resource == "events" || strings.HasSuffix(p.write.Resource, "/status")
+		e.Expect(incidental).To(BeTrue(), "never reached: %s", p)
 	}
 }

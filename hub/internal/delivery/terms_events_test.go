@@ -185,12 +185,12 @@ func (s *simulation) mendTerms() {
 }
 
 // restOnTerms checks a settled fleet. A write that fails counts against maxFailures only while its window is open, so
-// clusters whose windows never meet can hold a stage in turns. That must end once they can be written to.
+// it can hold a stage in turns with another, or through a soak that is longer. That must end once it can be written.
 func (s *simulation) restOnTerms() error {
 	refused := s.referee.count(func(c *cluster) bool { return s.server.refuses[c.name] })
 	err := s.referee.checkTermsAtRest()
 	policy := s.bar.Spec.Rollout
-	if err == nil || refused < 2 || len(s.bar.Spec.Windows) == 0 || policy == nil || policy.MaxFailures.IntValue() == 0 {
+	if err == nil || refused == 0 || len(s.bar.Spec.Windows) == 0 || policy == nil || policy.MaxFailures.IntValue() == 0 {
 		return err
 	}
 	clear(s.server.refuses)
