@@ -66,10 +66,6 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 }
 
 func run(ctx context.Context, config *rest.Config, o Options) error {
-	clientset, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return err
-	}
 	options := ctrl.Options{
 		Cache:                         cacheOptions(),
 		LeaderElection:                true, // Even alone: readers trust a status only while the Lease is held.
@@ -78,13 +74,19 @@ func run(ctx context.Context, config *rest.Config, o Options) error {
 		LeaderElectionReleaseOnCancel: true,
 	}
 	if o.Identity != "" {
-		options.LeaderElectionResourceLockInterface, err = resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock,
+		lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock,
 			o.Namespace, api.LeaderLease, resourcelock.ResourceLockConfig{Identity: o.Identity}, config, 10*time.Second)
 		if err != nil {
 			return err
 		}
+		options.LeaderElectionResourceLockInterface = lock
 	}
 	mgr, err := daemon.NewManager(config, o.Options, options)
+	if err != nil {
+		return err
+	}
+	// With the manager's transport, no informer starts from an old list.
+	clientset, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,22 @@ func TestARestartOnALaggingAPIServerUndoesNothing(t *testing.T) {
 	e.settleFor(0, n)
 }
 
+func TestAHubThatRestartsOnALaggingAPIServerSendsNoEarlierValue(t *testing.T) {
+	e := beginFull(t)
+	n := e.stage([]point{{operation: secretRotation}})[0]
+	past := recorder.Version()
+	n.rotateSecret()
+	e.settleFor(0, n)
+	untouched := n.expectUntouched()
+
+	lag := e.inject(&proxy.Fault{Kind: proxy.StaleList, Version: past, Match: calls(hub, "secrets", "list", "watch")})
+	e.restart(hub)
+	e.waitStruck(lag)
+	e.Consistently(untouched, timeout+heartbeat).Should(Succeed())
+	e.lift()
+	e.settleFor(0, n)
+}
+
 func TestAnAgentThatCouldNotRecordAChangeDoesNotTrustItsCache(t *testing.T) {
 	e := begin(t)
 	n := e.running(nil)
