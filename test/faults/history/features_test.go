@@ -81,7 +81,14 @@ func freeze(spec *api.BarSpec) {
 
 func TestAChangeThatSkipsAWindowOrAPinIsNamed(t *testing.T) {
 	release := func(s *story) *story { return s.ask("v2").send("v2", "canary") }
+	expired := func() *story {
+		s := newFeatureStory().edit(freeze).claim(2)
+		s.works["canary"].Spec.NotAfter = new(metav1.Unix(0, 0))
+		return release(s)
+	}
 	expectBreaches(t, (*History).Broken, map[string]breach{
+		"expired when it is sent":         {story: expired()},
+		"taken though expired":            {expired().receive("canary"), Holds, "after its window"},
 		"in a window from the day before": {story: release(newFeatureStory().edit(window("23:00")))},
 		"before the hub sees a freeze":    {story: newFeatureStory().ask("v2").edit(freeze).send("v2", "canary")},
 		"scaling in a freeze":             {story: newFeatureStory().edit(freeze).claim(2).scale("prod", 2)},

@@ -22,12 +22,14 @@ type holds struct {
 	// approved holds what people have approved, as REVISION/STAGE.
 	approved    sets.Set[string]
 	goodSamples map[string]int64
+	// expired holds when each cluster was last sent a work whose notAfter had passed already.
+	expired map[destination]time.Time
 }
 
 func newHolds(goodSamples map[string]int64) *holds {
 	return &holds{
 		sent: map[destination]sets.Set[pods]{}, needs: map[string][]api.Dependency{}, versions: map[api.Dependency]steps{},
-		approved: sets.New[string](), goodSamples: goodSamples,
+		approved: sets.New[string](), goodSamples: goodSamples, expired: map[destination]time.Time{},
 	}
 }
 
@@ -40,12 +42,19 @@ func (h *holds) see(s *applications, e Event) (Check, string) {
 		approval, _, _ := strings.Cut(bar.Annotations[api.AnnotationApprove], "@")
 		h.approved.Insert(approval)
 	}
+	if applied, ok := e.Object.(*api.AppliedBar); ok {
+		return Holds, h.tookExpired(s.sites[e.Cluster], destination{e.Cluster, applied.Spec.Source.Name}, applied)
+	}
 	before, work := s.newSpec(e)
 	if work == nil || work.Spec.State != api.StatePresent {
 		return "", ""
 	}
 	to, change := destinationOf(work), podsIn(&work.Spec)
 	if change.image == "" || h.sent[to].Has(change) {
+		return "", ""
+	}
+	if work.Spec.NotAfter != nil && work.Spec.NotAfter.Time.Before(work.Spec.IssuedAt.Time) {
+		h.expired[to] = work.Spec.IssuedAt.Time
 		return "", ""
 	}
 	h.sent[to] = h.sent[to].Union(sets.New(change))
@@ -64,6 +73,15 @@ func (h *holds) see(s *applications, e Event) (Check, string) {
 		return Holds, wrong
 	}
 	return Budgets, stageSkipped(s, views, work)
+}
+
+// tookExpired objects if an agent takes in other pods from a work that had expired when it was sent.
+func (h *holds) tookExpired(on *site, to destination, applied *api.AppliedBar) string {
+	before := on.applied[to.source]
+	if before != nil && applied.Spec.IssuedAt.Time.Equal(h.expired[to]) && podsIn(&before.Spec) != podsIn(&applied.Spec) {
+		return "an agent took a change after its window"
+	}
+	return ""
 }
 
 // storedRollout returns the state of a Bar's rollout. The Bar may be nil.
