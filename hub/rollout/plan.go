@@ -183,7 +183,17 @@ func (p *planner) giveTurn(c *Cluster) {
 func (p *planner) send(s *stage, candidates []*Cluster) []*Cluster {
 	p.repeatFailedWrites(s)
 	slots := max(1, targets.Budget(p.in.Spec.MaxConcurrent, "25%", s.size, true)) - len(s.updating)
-	chosen := candidates[:max(0, min(slots, len(candidates)))]
+	// A new value gives every cluster another turn. Those that are still trying the revision take theirs
+	// first, or else each value would put it on more clusters.
+	var trying, others []*Cluster
+	for _, c := range candidates {
+		if c.Holds == p.Revision && !c.Settled {
+			trying = append(trying, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	chosen := append(trying, others...)[:max(0, min(slots, len(candidates)))]
 	for _, c := range chosen {
 		p.giveTurn(c)
 	}

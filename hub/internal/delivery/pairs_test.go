@@ -169,3 +169,18 @@ func TestARollbackToARevisionThatFailsTooSaysSo(t *testing.T) {
 	g.Expect(f.ready().Reason).To(Equal(api.ReasonRolledBack))
 	g.Expect(f.ready().Message).To(HaveSuffix("is failing too, on c1: Unschedulable"))
 }
+
+func TestANewValuePutsAnUntriedRevisionOnNoFurtherCluster(t *testing.T) {
+	f, g := sealed(t)
+	f.edit(func(spec *api.BarSpec) { spec.Rollout.Stages = nil })
+	f.cluster("c1").offline, f.cluster("c2").full = true, true
+	f.wait(2 * grace)
+	f.ship("app:2")
+	f.cluster("c1").offline = false
+	f.wait(time.Second)
+	g.Expect(f.images()).To(Equal([]string{"app:1", "app:2", "app:1"}))
+
+	f.rotate("v2")
+	g.Expect(f.images()).To(Equal([]string{"app:1", "app:2", "app:1"}))
+	g.Expect(f.values(referenced)).To(Equal("v1 v2 v1"))
+}
