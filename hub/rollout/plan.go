@@ -187,7 +187,7 @@ func (p *planner) send(s *stage, candidates []*Cluster) []*Cluster {
 	// first, or else each value would put it on more clusters.
 	var trying, others []*Cluster
 	for _, c := range candidates {
-		if c.Holds == p.Revision && !c.Settled {
+		if p.isTrying(c) {
 			trying = append(trying, c)
 		} else {
 			others = append(others, c)

@@ -130,7 +130,7 @@ func notePods(stages []*stage) {
 }
 
 func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
-	if c.Holds != p.Revision || p.awaitsResend(c) {
+	if c.Holds != p.Revision || p.awaitsResend(c) && !p.keepsItsSlot(c) {
 		return p.groupOfUnsent(c, s)
 	}
 	// That a cluster was healthy on the revision says nothing about another rendering of it.
@@ -157,6 +157,15 @@ func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
 		return &s.relapsed
 	}
 	return &s.busy
+}
+
+// isTrying reports whether a cluster has the revision, and has not been healthy on it yet.
+func (p *planner) isTrying(c *Cluster) bool { return c.Holds == p.Revision && !c.Settled }
+
+// keepsItsSlot reports whether a cluster is in the middle of its turn with a new revision, and cannot take another now.
+func (p *planner) keepsItsSlot(c *Cluster) bool {
+	undecided := p.isTrying(c) && c.Health != Healthy && !c.failing()
+	return PhaseOf(&p.RolloutState) == PhaseStaging && undecided && (!c.Available || c.Awaits != "" || c.Closed)
 }
 
 // groupOfUnsent places a cluster that has not been sent the revision. A write that fails has a slot

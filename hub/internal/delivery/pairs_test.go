@@ -183,4 +183,9 @@ func TestANewValuePutsAnUntriedRevisionOnNoFurtherCluster(t *testing.T) {
 	f.rotate("v2")
 	g.Expect(f.images()).To(Equal([]string{"app:1", "app:2", "app:1"}))
 	g.Expect(f.values(referenced)).To(Equal("v1 v2 v1"))
+
+	f.cluster("c2").offline = true
+	f.wait(2 * grace)
+	f.rotate("v3")
+	g.Expect(f.images()).To(Equal([]string{"app:1", "app:2", "app:1"}), "nor while that cluster is silent")
 }
