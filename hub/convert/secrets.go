@@ -62,12 +62,15 @@ func decodeSecret(obj *unstructured.Unstructured) (*corev1.Secret, error) {
 }
 
 // newHubSecret takes a Secret that is clean of what its cluster added.
-func newHubSecret(obj input.Object) (hubSecret, error) {
+func newHubSecret(obj input.Object, o *Options) (hubSecret, error) {
 	output := input.Object{Unstructured: obj.DeepCopy()}
 	hooks.Keep(output)
 	hooks.Strip(output)
 	marks := labels.Merge(output.GetLabels(), labels.Set{api.LabelSync: "true"})
-	maps.DeleteFunc(marks, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
+	// An audit compares every label of a Secret, and an adoption is to change none.
+	if o.RemediationAction != api.Inform && o.ConflictPolicy != api.ConflictAdopt {
+		maps.DeleteFunc(marks, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
+	}
 	output.SetLabels(marks)
 	stored, err := decodeSecret(output.Unstructured)
 	if err != nil {

@@ -23,7 +23,7 @@ func (a *application) takeSecrets(objects []input.Object) ([]input.Object, error
 		if _, err := a.check(obj); err != nil {
 			return nil, obj.Errorf("%w", err)
 		}
-		switch s, err := newHubSecret(obj); {
+		switch s, err := newHubSecret(obj, &a.options.Options); {
 		case err != nil:
 			return nil, obj.Errorf("%w", err)
 		case len(s.stored.Data) == 0: // Each cluster fills it in.

@@ -124,6 +124,14 @@ func TestASecretLosesTheLabelsThatChangeWithEveryRelease(t *testing.T) {
 	})
 }
 
+func TestASecretKeepsThoseLabelsForAnAuditOrAnAdoption(t *testing.T) {
+	g, options := NewWithT(t), shop
+	for _, options.Options = range []Options{{RemediationAction: api.Inform}, {ConflictPolicy: api.ConflictAdopt}} {
+		convertApp(g, options, web, secret("name: key, labels: {chart: web-1}", password)).
+			expectOnHub(g, secret("name: key, namespace: shop, labels: {chart: web-1, barkeep.dev/sync: 'true'}", password))
+	}
+}
+
 func TestWhatAPlainApplyCannotDoToASecretIsNoted(t *testing.T) {
 	bothWays(t, func(g Gomega, convert func(...string) converted) {
 		c := convert(web, secret("name: fixed", "immutable: true, "+password))

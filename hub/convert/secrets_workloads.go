@@ -20,7 +20,7 @@ func (c *converter) addSecrets(objects []input.Object, notes *remarks.List) erro
 	granted := sets.New[string]()
 	for _, obj := range objects {
 		kinds.DropNulls(obj.Object)
-		s, err := newHubSecret(obj)
+		s, err := newHubSecret(obj, &c.Options)
 		if err != nil {
 			return obj.Errorf("%w", err)
 		}
