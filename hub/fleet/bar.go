@@ -62,7 +62,8 @@ func newBar(e *evidence, stale *Notice) Bar {
 	return b
 }
 
-// heedRows withdraws a Compliant summary that a row has overtaken. The hub's next one is a moment away.
+// heedRows stops a Bar from showing as Compliant while one of its clusters is failing or silent.
+// The Bar's status lags behind its BarWorks and addons by a moment.
 func (b *Bar) heedRows() {
 	worse := slices.IndexFunc(b.Rows, func(row Row) bool {
 		return row.Counted && (row.Compliance == api.NonCompliant || row.Compliance == api.Unknown)

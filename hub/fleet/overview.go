@@ -42,7 +42,8 @@ func (c *Client) ReadOverview(ctx context.Context, scope Scope) (*Snapshot, erro
 	return Build(in), nil
 }
 
-// withoutWorksOf selects all BarWorks but those of as many of the Bars as fit, the widest first. It sorts the Bars.
+// withoutWorksOf returns a selector that leaves out the Bars' BarWorks. If not all fit into it, it takes
+// the Bars with the most clusters. It sorts the Bars.
 func withoutWorksOf(bars []api.Bar) fields.Selector {
 	slices.SortStableFunc(bars, func(a, b api.Bar) int { return cmp.Compare(total(&b), total(&a)) })
 	var terms []fields.Selector

@@ -38,8 +38,8 @@ func (p *page) objects(group *Group) {
 	}
 }
 
-// relabelled writes once what several objects get as their only change of labels, as with each version of a chart.
-// It returns the other objects.
+// relabelled writes one entry for the objects whose only change is the same labels, as with each version
+// of a chart. It returns the other objects.
 func (p *page) relabelled(all []Object) []Object {
 	const several = 3
 	onlyLabels := func(obj Object) bool {

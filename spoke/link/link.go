@@ -50,7 +50,7 @@ type Link struct {
 	Local      client.Client
 	LocalCache cache.Cache
 	Probe      func(context.Context) error
-	// Applied is told of each write of an AppliedBar, so that no removal goes by a cache that lacks it. It may be nil.
+	// Applied records each write of an AppliedBar, so that removals see specs that the cache lacks. It may be nil.
 	Applied *fresh.Reader
 	Gate    *gate.Gate
 	Board   *board.Board

@@ -128,8 +128,8 @@ func helm(ctx context.Context, args ...string) (stdout []byte, stderr string, er
 	cmd := exec.CommandContext(ctx, "helm", args...)
 	cmd.Stderr = &messages
 	stdout, err = cmd.Output()
-	const otherProgramsFlag = "Use --debug flag to render out invalid YAML"
-	stderr = scrub.Text(strings.TrimSpace(strings.ReplaceAll(messages.String(), otherProgramsFlag, "")))
+	const debugHint = "Use --debug flag to render out invalid YAML" // convert has no such flag.
+	stderr = scrub.Text(strings.TrimSpace(strings.ReplaceAll(messages.String(), debugHint, "")))
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		err = errors.New("--chart needs helm on the PATH: install it, or pass the output of `helm template` with -f")

@@ -167,7 +167,7 @@ func forBinding(role rbacv1.RoleRef, own sets.Set[string]) demand {
 	return demand{level: api.LevelNamespace, because: condition, doubtful: true}
 }
 
-// flagFor names the flag of `barkeep grant` for the level whose name it does not have.
+// flagFor points from the level Cluster to --cluster-wide, since `barkeep grant` has no --level for it.
 func flagFor(level api.GrantLevel) string {
 	if level == api.LevelCluster {
 		return ", which --cluster-wide grants"
