@@ -3,8 +3,6 @@ package metrics
 import (
 	"strconv"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 )
 
@@ -15,11 +13,11 @@ var (
 )
 
 // collectChecks exports at most two series for each check, however many clusters run it.
-func collectChecks(out chan<- prometheus.Metric, b *fleet.Bar) {
+func collectChecks(send setter, b *fleet.Bar) {
 	for _, check := range b.Rollout.Checks {
-		out <- gauge(checkOutcome, 1, labelsOf(b, check.Stage, check.Name, string(check.Outcome))...)
+		send(checkOutcome, 1, check.Stage, check.Name, string(check.Outcome))
 		if value, err := strconv.ParseFloat(check.Value, 64); err == nil {
-			out <- prometheus.MustNewConstMetric(checkValue, prometheus.GaugeValue, value, labelsOf(b, check.Stage, check.Name)...)
+			send(checkValue, value, check.Stage, check.Name)
 		}
 	}
 }

@@ -16,15 +16,15 @@ var (
 )
 
 // collectReplicas exports a spread Bar's counts. One that is not known has no series, since 0 would read as an outage.
-func collectReplicas(out chan<- prometheus.Metric, b *fleet.Bar) {
+func collectReplicas(send setter, b *fleet.Bar) {
 	r := b.Replicas
 	if r == nil {
 		return
 	}
-	out <- gauge(replicasTotal, r.Total, labelsOf(b)...)
+	send(replicasTotal, float64(r.Total))
 	if r.Ready != nil {
-		out <- gauge(replicasReady, *r.Ready, labelsOf(b)...)
-		out <- gauge(replicasUnplaced, r.Unplaced, labelsOf(b)...)
+		send(replicasReady, float64(*r.Ready))
+		send(replicasUnplaced, float64(r.Unplaced))
 	}
 }
 

@@ -12,18 +12,6 @@ import (
 // maxVersion bounds a label whose value an agent chooses.
 const maxVersion = 64
 
-// ofBar describes a metric of each Bar. The namespace is there twice: some Prometheus installations,
-// such as OpenShift's, overwrite the label namespace with the hub controller's own.
-func ofBar(name, help string, labels ...string) *prometheus.Desc {
-	labels = append([]string{"namespace", "bar_namespace", "bar"}, labels...)
-	return prometheus.NewDesc("barkeep_bar_"+name, help, labels, nil)
-}
-
-// labelsOf returns the values for the labels of a metric that ofBar describes.
-func labelsOf(b *fleet.Bar, more ...string) []string {
-	return append([]string{b.Namespace, b.Namespace, b.Name}, more...)
-}
-
 var (
 	barCompliance         = ofBar("compliance", "A Bar on one cluster: 0 compliant, 1 non-compliant, -1 pending or unknown.", "cluster")
 	barOverall            = ofBar("overall_compliance", "A Bar as a whole: 0 compliant, 1 non-compliant, -1 pending or unknown.")
@@ -43,7 +31,7 @@ var (
 	barNotice             = ofBar("notice", "1 for each notice in the Bar's status.", "reason")
 	barRollout            = ofBar("rollout_state", "1 for the state that the Bar's rollout is in, and 0 for the others.", "state")
 	barResend             = ofBar("resend", "The serial of the resend that is under way or halted, else 0.")
-	barRepairs            = ofBar("drift_repairs_total", "Repairs of drift that the Bar's agents have reported.")
+	barRepairs            = counterOfBar("drift_repairs_total", "Repairs of drift that the Bar's agents have reported.")
 	barKept               = ofBar("kept_objects", "Objects that the Bar's agents have let go of and not deleted.")
 	barStored             = ofBar("stored_bytes", "Size of the manifests in the Bar's BarWorks, as they are stored.")
 
@@ -72,12 +60,14 @@ type collector struct {
 
 // Describe implements prometheus.Collector.
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
+	for _, m := range []*barMetric{
 		barCompliance, barOverall, barReady, barStalled, barClusters, barUpdated, barHealthy, barFailed, barUnknown,
-		barProblem, barNotice, barRollout, barResend, barRepairs, bars, orphans, clusterConnected, clusterAgent,
-		barKept, barStored, storageBudget, barLagging, barSecretHeld, barAwaiting, barPinned, barAwaitingDependency, checkOutcome, checkValue,
-		replicasTotal, replicasReady, replicasUnplaced,
+		barProblem, barNotice, barRollout, barResend, barRepairs, barKept, barStored, barLagging, barSecretHeld,
+		barAwaiting, barPinned, barAwaitingDependency, checkOutcome, checkValue, replicasTotal, replicasReady, replicasUnplaced,
 	} {
+		out <- m.desc
+	}
+	for _, desc := range []*prometheus.Desc{bars, orphans, clusterConnected, clusterAgent, storageBudget} {
 		out <- desc
 	}
 	c.activity.changes.Describe(out)
@@ -95,8 +85,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	c.activity.changes.Collect(out)
 	c.activity.moves.Collect(out)
 	c.activity.propagation.Collect(out)
+	scrape := newScrape(out)
 	for i := range s.Bars {
-		c.collectBar(out, &s.Bars[i])
+		c.collectBar(scrape.of(&s.Bars[i]), &s.Bars[i])
 	}
 	for i := range s.Clusters {
 		cluster := &s.Clusters[i]
@@ -117,10 +108,8 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	out <- gauge(storageBudget, c.storageBudget)
 }
 
-func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
-	set := func(desc *prometheus.Desc, value int32, labels ...string) {
-		out <- gauge(desc, value, labelsOf(b, labels...)...)
-	}
+func (c *collector) collectBar(send setter, b *fleet.Bar) {
+	set := func(m *barMetric, value int32, more ...string) { send(m, float64(value), more...) }
 	set(barOverall, code(b.Compliance))
 	set(barReady, oneIf(b.Ready == metav1.ConditionTrue), b.Reason)
 	set(barStalled, oneIf(b.Stalled))
@@ -135,14 +124,14 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	set(barAwaiting, b.Counts.AwaitingWindow)
 	set(barAwaitingDependency, b.Counts.AwaitingDependency)
 	set(barPinned, b.Counts.Pinned)
-	collectChecks(out, b)
-	collectReplicas(out, b)
+	collectChecks(send, b)
+	collectReplicas(send, b)
 	var kept int64
 	for i := range b.Rows {
 		kept += int64(b.Rows[i].KeptCount)
 	}
-	out <- gauge(barKept, kept, labelsOf(b)...)
-	out <- gauge(barStored, b.StoredBytes, labelsOf(b)...)
+	send(barKept, float64(kept))
+	send(barStored, float64(b.StoredBytes))
 	for _, p := range b.Problems {
 		set(barProblem, p.Count, p.Reason)
 	}
@@ -152,8 +141,7 @@ func (c *collector) collectBar(out chan<- prometheus.Metric, b *fleet.Bar) {
 	for _, state := range rolloutStates {
 		set(barRollout, oneIf(b.Rollout.State == state), string(state))
 	}
-	repairs := c.activity.repairsOf(b.Namespace, b.Name)
-	out <- prometheus.MustNewConstMetric(barRepairs, prometheus.CounterValue, repairs, labelsOf(b)...)
+	send(barRepairs, c.activity.repairsOf(b.Namespace, b.Name))
 	if !c.perCluster {
 		return
 	}

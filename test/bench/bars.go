@@ -148,6 +148,7 @@ func (f *barsFleet) restart(ctx context.Context) ([]report.Row, error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
+	f.startProfiles(ctx, f.fleet, "bars restarted")() // For its heap.
 	writes = slices.DeleteFunc(writes, func(w sandbox.Write) bool {
 		return w.User != hubUser || w.Resource == "leases" && w.Name == api.LeaderLease
 	})

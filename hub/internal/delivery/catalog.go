@@ -3,6 +3,8 @@ package delivery
 import (
 	"errors"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/revision"
@@ -75,8 +77,10 @@ var abandoned = &Rendering{Output: &render.Output{Err: errors.New("the plan was 
 
 // NewCatalog returns a Catalog. podSecurity is the level enforced in the Bar's namespace, if any.
 func NewCatalog(bar *api.Bar, spec *render.Revision, podSecurity string) *Catalog {
+	// The hub keeps a Catalog for each Bar, so it copies only what a renderer reads.
+	kept := &api.Bar{ObjectMeta: metav1.ObjectMeta{Namespace: bar.Namespace, Name: bar.Name}, Spec: *bar.Spec.DeepCopy()}
 	return &Catalog{
-		Revision: spec, Hash: spec.Hash(), bar: bar.DeepCopy(), podSecurity: podSecurity,
+		Revision: spec, Hash: spec.Hash(), bar: kept, podSecurity: podSecurity,
 		renderers: map[string]*render.Renderer{},
 		outputs:   map[outputKey]*Rendering{}, renderings: map[renderingKey]*Rendering{},
 	}
