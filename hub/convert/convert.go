@@ -35,7 +35,9 @@ type Remark struct {
 	Message string
 }
 
-func (r Remark) String() string { return fmt.Sprintf("%s (%s): %s", r.Object, r.Origin, r.Message) }
+func (r Remark) String() string { return r.subject() + ": " + r.Message }
+
+func (r Remark) subject() string { return fmt.Sprintf("%s (%s)", r.Object, r.Origin) }
 
 // Result accounts for every object of the input.
 type Result struct {

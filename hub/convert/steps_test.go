@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -75,6 +76,7 @@ func TestTestHooksAreLeftOut(t *testing.T) {
 	g.Expect(c.names()).To(Equal([]string{"Deployment/web"}))
 	g.Expect(c.hub).To(BeEmpty())
 	g.Expect(c.Notes).To(And(HaveLen(3), HaveEach(HaveField("Message", ContainSubstring("it is a test")))))
+	g.Expect(strings.Count(c.Report(), "it is a test")).To(BeNumerically("<", len(c.Notes)), "like notes share a line")
 }
 
 func TestHooksWithNoEquivalentAreLeftOut(t *testing.T) {

@@ -40,8 +40,8 @@ func (r *Result) Report() string {
 	for _, advice := range r.Advice {
 		fmt.Fprintln(&b, "note:", text.Line(advice))
 	}
-	for _, note := range r.Notes {
-		fmt.Fprintln(&b, "note:", text.Line(note.String()))
+	for _, note := range folded(r.Notes) {
+		fmt.Fprintln(&b, "note:", text.Line(note))
 	}
 	for _, omission := range r.Omissions {
 		fmt.Fprintln(&b, "left out:", text.Line(omission.String()))
@@ -89,4 +89,24 @@ func (r *Result) appSummary(count map[string]int) string {
 		fmt.Fprintf(&b, ", and brings %s", text.Count(n, "Secret"))
 	}
 	return b.String() + "."
+}
+
+// folded returns a line for each message, with all the objects that it is about.
+func folded(notes []Remark) []string {
+	var messages []string
+	subjects := map[string][]string{}
+	for _, note := range notes {
+		if subjects[note.Message] == nil {
+			messages = append(messages, note.Message)
+		}
+		subjects[note.Message] = append(subjects[note.Message], note.subject())
+	}
+	lines := make([]string, len(messages))
+	for i, message := range messages {
+		lines[i] = strings.Join(subjects[message], ", ") + ": " + message
+		if len(subjects[message]) > 1 {
+			lines[i] = "each of " + lines[i]
+		}
+	}
+	return lines
 }
