@@ -14,6 +14,9 @@ import (
 // maxObjectRows is how many rows a table of objects has without --expand.
 const maxObjectRows = 24
 
+// cellWidth is how many characters of names a cell of the history has.
+const cellWidth = 44
+
 // contents returns the facts on what a Bar holds, of which the first says how it is treated.
 func contents(b *fleet.Bar) [][]string {
 	if len(b.Workloads)+len(b.ResourcesFrom) == 0 && b.WorkloadKind != "" {
@@ -31,12 +34,14 @@ func contents(b *fleet.Bar) [][]string {
 		parts = append(parts, "the objects in ConfigMap "+text.Names(b.ResourcesFrom))
 	}
 	workloads = append(workloads, pluck(b.Workloads, fleet.Workload.String)...)
-	images := text.Names(b.Images)
+	held, images := strings.Join(parts, ", and "), text.Names(b.Images)
 	if images != "" {
 		images += withdrawal(b)
+	} else {
+		held += withdrawal(b)
 	}
 	return [][]string{
-		{"Contents:", strings.Join(parts, ", and ") + treatment(b)},
+		{"Contents:", held + treatment(b)},
 		{"Workloads:", text.Names(workloads)},
 		{"Images:", images},
 		{"Stored:", stored(b)},
@@ -123,23 +128,25 @@ func stepName(step *int32) string {
 	return strconv.Itoa(int(*step))
 }
 
-// revisionImages lists a revision's images. Of many, it names first those that the revision brought.
+// revisionImages lists a revision's images. If they do not fit a cell, it names first those that the revision brought.
 func revisionImages(r *fleet.Revision) string {
-	const few = 4
-	if len(r.Images) <= few {
-		return strings.Join(r.Images, ", ")
+	if all := strings.Join(r.Images, ", "); len(all) <= cellWidth || len(r.Images) == 1 {
+		return all
 	}
 	if len(r.NewImages) == 0 {
 		return text.Count(len(r.Images), "image")
 	}
-	return text.NamesOf(r.NewImages, len(r.Images))
+	return fitting(r.NewImages, len(r.Images))
 }
 
-// revisionChanges lists what a revision changed, within the width of a terminal.
-func revisionChanges(r *fleet.Revision) string {
-	const most = 6
-	if more := len(r.Changed) - most; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(r.Changed[:most], ", "), more)
+// fitting lists as many names as fit a cell, and at least one. It counts the rest of total.
+func fitting(names []string, total int) string {
+	for len(names) > 1 && len(strings.Join(names, ", ")) > cellWidth {
+		names = names[:len(names)-1]
 	}
-	return strings.Join(r.Changed, ", ")
+	list := strings.Join(names, ", ")
+	if more := total - len(names); more > 0 {
+		return fmt.Sprintf("%s and %d more", list, more)
+	}
+	return list
 }

@@ -87,10 +87,23 @@ func TestManyUnlikeObjectsDoNotFloodTheTerminal(t *testing.T) {
 }
 
 func TestHistoryNamesTheNewImagesOfMany(t *testing.T) {
-	images := strings.Fields("a:1 b:1 c:1 d:1 e:2 f:1")
+	images := []string{"example.com/shop/api:1", "example.com/shop/web:2", "example.com/shop/db:1"}
 	NewWithT(t).Expect(History([]fleet.Revision{
 		{Name: "first", Created: now, Images: images},
-		{Name: "second", Created: now, Images: images, NewImages: []string{"e:2"},
-			Changed: strings.Fields("1 2 3 4 5 6 7 8")},
-	}, now)).To(MatchRegexp(`first .* 6 images\nsecond .* e:2 and 5 more +1, 2, 3, 4, 5, 6 and 2 more\n`))
+		{Name: "second", Created: now, Images: images, NewImages: images[1:2],
+			Changed: strings.Fields("ConfigMap/settings Deployment/web Service/web Job/migrate")},
+	}, now)).To(MatchRegexp(`first .* 3 images\nsecond .*/web:2 and 2 more +ConfigMap/settings, Deployment/web and 2 more\n`))
+}
+
+func TestAnApplicationWithNoImagesShowsItsRollback(t *testing.T) {
+	b := &fleet.Bar{Resources: 2, Rollout: fleet.Rollout{State: fleet.RolloutRolledBack}}
+	NewWithT(t).Expect(Bar(&fleet.Snapshot{}, b, Style{})).To(MatchRegexp(`Contents: .*but rolled back`))
+}
+
+func TestUnknownBesideHealthyIsExplained(t *testing.T) {
+	g := NewWithT(t)
+	b := &fleet.Bar{Compliance: api.Unknown, Ready: "True", Reason: api.ReasonHealthy}
+	g.Expect(Bar(&fleet.Snapshot{}, b, Style{})).To(MatchRegexp(`Compliance: +Unknown .*that are heard from`))
+	b.Ready = "Unknown"
+	g.Expect(Bar(&fleet.Snapshot{}, b, Style{})).To(MatchRegexp(`Compliance: +Unknown\n`))
 }

@@ -42,12 +42,12 @@ func ProgressLine(progress *fleet.Progress) string {
 	return p.String()
 }
 
-// bringing says what a rollout does with the new values of some Secrets.
+// bringing says what a rollout does with the changes to some Secrets.
 func bringing(names []string, halted bool) string {
 	if halted {
-		return "halted with " + newValues(names)
+		return "halted with " + secretChanges(names)
 	}
-	return "rolling out " + newValues(names)
+	return "rolling out " + secretChanges(names)
 }
 
 // Progress renders a rollout stage by stage.
@@ -99,8 +99,9 @@ func progressTitle(progress *fleet.Progress) string {
 // rolloutNote says what a rollout's revision and stages do not, if there is anything.
 func rolloutNote(r *fleet.Rollout) string {
 	note := joined(restartNote(r), phaseNote(r), openNote(r))
-	if r.Approval != "" && r.Resend > 0 && r.Revision != r.SpecRevision {
-		return note + "; " + r.Approval // The Bar's own message is about the rollback.
+	rolledBack := r.Resend > 0 && r.Revision != r.SpecRevision
+	if rolledBack || r.State != fleet.RolloutAwaitingApproval {
+		return joined(note, r.Approval) // The Bar's own message is about something else.
 	}
 	return note
 }
@@ -108,11 +109,11 @@ func rolloutNote(r *fleet.Rollout) string {
 func phaseNote(r *fleet.Rollout) string {
 	switch {
 	case r.HaltedBecause != "" && len(r.NewValues) > 0:
-		return fmt.Sprintf("resend %d, with %s, is halted because %s", r.Resend, newValues(r.NewValues), r.HaltedBecause)
+		return fmt.Sprintf("resend %d, with %s, is halted because %s", r.Resend, secretChanges(r.NewValues), r.HaltedBecause)
 	case r.HaltedBecause != "":
 		return fmt.Sprintf("resend %d is halted because %s", r.Resend, r.HaltedBecause)
 	case r.Resend > 0 && len(r.NewValues) > 0:
-		return fmt.Sprintf("resend %d is under way: it brings %s", r.Resend, newValues(r.NewValues))
+		return fmt.Sprintf("resend %d is under way: it brings %s", r.Resend, secretChanges(r.NewValues))
 	case r.Resend > 0 && r.Restarting:
 		return fmt.Sprintf("it is resend %d", r.Resend)
 	case r.Resend > 0 && r.HasSecrets:
@@ -126,7 +127,7 @@ func phaseNote(r *fleet.Rollout) string {
 	case r.State == fleet.RolloutRollingBack:
 		return fmt.Sprintf("rolling back: some clusters have not been taken off revision %s yet", r.BlockedRevision)
 	case len(r.NewValues) > 0:
-		return "some clusters have yet to get " + newValues(r.NewValues)
+		return "some clusters have yet to get " + secretChanges(r.NewValues)
 	}
 	return ""
 }
@@ -204,14 +205,20 @@ func History(revisions []fleet.Revision, now time.Time) string {
 		}
 		notes = append(notes, termNotes(&r)...)
 		if r.BlockedBecause != "" {
-			notes = append(notes, "blocked because "+r.BlockedBecause)
+			notes = append(notes, "blocked")
 		}
 		rows = append(rows, []string{
-			r.Name, r.Version, duration.HumanDuration(now.Sub(r.Created)), string(r.Outcome), revisionImages(&r), revisionChanges(&r),
-			r.Cause, strings.Join(notes, ", "),
+			r.Name, r.Version, duration.HumanDuration(now.Sub(r.Created)), string(r.Outcome), revisionImages(&r),
+			fitting(r.Changed, len(r.Changed)), r.Cause, strings.Join(notes, ", "),
 		})
 	}
 	p.table([]string{"REVISION", "VERSION", "AGE", "OUTCOME", "IMAGES", "CHANGED", "CAUSE", "STATUS"}, rows)
+	for _, r := range revisions {
+		if r.BlockedBecause != "" {
+			p.gap()
+			p.line("Revision %s is blocked because %s", r.Name, r.BlockedBecause)
+		}
+	}
 	p.records(revisions)
 	return p.String()
 }

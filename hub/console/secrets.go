@@ -124,12 +124,13 @@ func (p *page) obstacles(all []fleet.Obstacle) {
 	p.table([]string{"NAMESPACE", "BAR", "NOT SENT"}, rows)
 }
 
-// newValues names the values that a rollout brings. There must be some.
-func newValues(names []string) string {
+// secretChanges names the Secrets that a rollout brings anew. There must be some. A status does not say
+// whether a value has changed, or only a label.
+func secretChanges(names []string) string {
 	if len(names) == 1 {
-		return "a new value of Secret " + names[0]
+		return "a change to Secret " + names[0]
 	}
-	return "new values of the Secrets " + text.Names(names)
+	return "changes to the Secrets " + text.Names(names)
 }
 
 // laggards says which Secrets lag, and where. It is empty if none does.

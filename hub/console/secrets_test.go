@@ -53,7 +53,7 @@ func TestARolloutOfANewValueIsToldAsSuch(t *testing.T) {
 		Bar(s, &s.Bars[0], Style{}), Progress(progress), ProgressLine(progress),
 		History([]fleet.Revision{{Current: true, NewValues: []string{"db"}}}, now),
 	} {
-		g.Expect(shown).To(ContainSubstring("a new value of Secret db"))
+		g.Expect(shown).To(ContainSubstring("a change to Secret db"))
 	}
 	progress.Verdict = fleet.Succeeded
 	g.Expect(Caveats(progress)).To(Equal("note: Secret db lags on c040 and 959 more\n"))
@@ -62,7 +62,7 @@ func TestARolloutOfANewValueIsToldAsSuch(t *testing.T) {
 func TestNotesOnValuesClaimNoMoreThanIsSo(t *testing.T) {
 	g, s := NewWithT(t), rotating()
 	g.Expect(History([]fleet.Revision{{NewValues: []string{"db"}, Halted: true}}, now)).
-		To(And(ContainSubstring("halted with a new value"), Not(ContainSubstring("rolling out"))))
+		To(And(ContainSubstring("halted with a change"), Not(ContainSubstring("rolling out"))))
 	g.Expect(rolloutNote(&fleet.Rollout{Probation: true, HasSecrets: true})).To(ContainSubstring("value never is"))
 
 	b := &s.Bars[0]

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/hub/summary"
@@ -35,7 +37,7 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 	facts := slices.Concat([][]string{{"Bar:", b.Namespace + "/" + b.Name}}, contents(b), [][]string{
 		{"Version:", versionNote(b)},
 		{"Protected:", protectionNote(b)},
-		{"Compliance:", string(b.Compliance)},
+		{"Compliance:", complianceNote(b)},
 		{"Status:", headline(s, b)},
 		{"Replicas:", replicasNote(b.Replicas)},
 		{"Windows:", windowsNote(b.Windows, b.Message)},
@@ -79,6 +81,14 @@ func Bar(s *fleet.Snapshot, b *fleet.Bar, style Style) string {
 		p.line("Counted but not named: %s of %d.", text.Count(b.Unlisted, "cluster"), b.Counts.Total)
 	}
 	return p.String()
+}
+
+// complianceNote is a Bar's compliance. It says why one that is Ready can be Unknown.
+func complianceNote(b *fleet.Bar) string {
+	if b.Compliance == api.Unknown && b.Ready == metav1.ConditionTrue {
+		return string(b.Compliance) + " (Healthy speaks only for the clusters that are heard from)"
+	}
+	return string(b.Compliance)
 }
 
 // heldNote says what a Bar's held removals wait for.
@@ -174,7 +184,7 @@ func headline(s *fleet.Snapshot, b *fleet.Bar) string {
 	return explained(b.Reason, b.Message)
 }
 
-// withdrawal says, in parentheses, if the spec's images have been taken off the clusters.
+// withdrawal says, in parentheses, if what the spec holds has been taken off the clusters.
 func withdrawal(b *fleet.Bar) string {
 	switch r := &b.Rollout; {
 	case r.State == fleet.RolloutRollingBack:

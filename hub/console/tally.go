@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/fleet"
 	"github.com/barkeep-dev/barkeep/internal/text"
 )
@@ -57,12 +56,4 @@ func Summary(t *fleet.Tally) string {
 		}
 	}
 	return text.Line(text.Count(len(t.Bars), "Bar")+": "+strings.Join(parts, ", ")) + "\n"
-}
-
-// Request says what a rollout that waits for a person asks of them.
-func Request(progress *fleet.Progress) string {
-	if progress.Verdict == fleet.Waiting && progress.Rollout.Approval != "" && progress.Reason != api.ReasonAwaitingApproval {
-		return text.Line(progress.Rollout.Approval)
-	}
-	return text.Line(progress.Message)
 }

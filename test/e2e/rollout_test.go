@@ -107,7 +107,7 @@ func TestABrokenReleaseReachesOnlyTheCanaryAndStaysRolledBack(t *testing.T) {
 		e.Expect(e.running(c)).To(Equal("nginx:1.28 new :81 x2"))
 	}
 	e.Expect(e.refusalOf("rollout", "retry", "web")).To(ContainSubstring("nothing to retry"))
-	e.Expect(e.barkeep("rollout", "history", "web")).To(MatchRegexp("broken:1 .*blocked because it failed in stage canary"))
+	e.Expect(e.barkeep("rollout", "history", "web")).To(MatchRegexp(`broken:1 .*blocked\n(?s:.*)is blocked because it failed in stage canary`))
 	e.Expect(e.barkeep("rollout", "undo", "web")).To(ContainSubstring("back to revision "+good), "not to the broken one in between")
 	e.waitBack(good)
 	e.Expect(e.running(cluster3)).To(Equal("nginx:1.27 old :80 x2"))

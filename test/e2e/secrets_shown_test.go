@@ -77,9 +77,9 @@ func TestPeopleSeeARotationAndNeverAValue(t *testing.T) {
 	}
 	e.Expect(run(1, "", "secrets", "typo")).To(ContainSubstring("no Bar carries a Secret typo"))
 	e.Expect(run(0, "", "status", "web")).To(And(
-		MatchRegexp(`cluster2, cluster3 +prod +Pending`), ContainSubstring("it brings a new value of Secret db")))
-	e.Expect(run(2, "", "rollout", "status", "web", "--watch=false")).To(ContainSubstring("a new value of Secret db"))
-	e.Expect(run(0, "", "rollout", "history", "web")).To(ContainSubstring("rolling out a new value of Secret db"))
+		MatchRegexp(`cluster2, cluster3 +prod +Pending`), ContainSubstring("it brings a change to Secret db")))
+	e.Expect(run(2, "", "rollout", "status", "web", "--watch=false")).To(ContainSubstring("a change to Secret db"))
+	e.Expect(run(0, "", "rollout", "history", "web")).To(ContainSubstring("rolling out a change to Secret db"))
 	run(0, "", "status", "-o", "json")
 	run(0, "", "secrets", "-o", "yaml")
 	diff(1, shownSecret(first), "-o", "json")
@@ -110,7 +110,7 @@ func TestTheDashboardShowsWhoLagsForASecret(t *testing.T) {
 	b.see("#secrets", MatchRegexp(`db\s+3 current\s+0 lagging`))
 	e.kubectlApply(hub, shownSecret("two"))
 	b.see("#secrets", MatchRegexp(`db\s+1 current\s+2 lagging\s+Outdated\s+cluster2\s+cluster3\s+AwaitingApproval`))
-	b.see(".tiles", ContainSubstring("new value of Secret db"))
+	b.see(".tiles", ContainSubstring("change to Secret db"))
 	b.click("#secrets a.chip")
 	b.see("#chosen", MatchRegexp(`(?s)On cluster2.*Secret/db: Outdated`))
 }

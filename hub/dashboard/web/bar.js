@@ -87,7 +87,7 @@ function tiles({counts, rollout}) {
       resend && h('p.muted', `resend ${resend} of this revision`),
       restarting && h('p.muted', state === 'Halted' ? 'a restart is halted' : 'a restart is under way'),
       openFor && h('p.muted', 'windows and freezes are lifted for ', h('code', openFor)),
-      newValues && h('p.muted', `new value of Secret ${few(newValues, 3).join(', ')}`),
+      newValues && h('p.muted', `change to Secret ${few(newValues, 3).join(', ')}`),
       probation && h('p.muted', 'on probation: the revision can still be rolled back'),
       blockedRevision && h('p.muted', 'blocked ', h('code', blockedRevision))),
     tile('Last good revision', lastGoodRevision ? h('code', lastGoodRevision) : h('span.word', 'None yet')),
