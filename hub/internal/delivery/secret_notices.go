@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
 	"github.com/barkeep-dev/barkeep/hub/render"
 	"github.com/barkeep-dev/barkeep/hub/summary"
@@ -88,15 +90,24 @@ func (p *Plan) overtakenNotice() string {
 
 // urgentNotice tells of the Secrets that travel with the Bar, and whose values skip its stages.
 func (p *Plan) urgentNotice() string {
-	var names []string
-	for _, status := range p.Bar.Status.Secrets {
-		if source := p.Secrets.Sources[status.Name]; source.Sendable() && source.Urgent && p.Bar.Spec.Rollout != nil {
-			names = append(names, status.Name)
+	if p.Bar.Spec.Rollout == nil {
+		return ""
+	}
+	names := sets.New[string]()
+	for i := range p.Slots {
+		s := &p.Slots[i]
+		if !s.holdsBar() {
+			continue
+		}
+		for _, had := range s.Has.Spec.Secrets {
+			if source := p.Secrets.Sources[had.Name]; source.Sendable() && source.Urgent {
+				names.Insert(had.Name)
+			}
 		}
 	}
-	if len(names) == 0 {
+	if names.Len() == 0 {
 		return ""
 	}
 	return fmt.Sprintf("every new value of Secret %s skips the stages: once it has arrived, take %s off",
-		text.Names(names), api.AnnotationUrgent)
+		text.Names(sets.List(names)), api.AnnotationUrgent)
 }

@@ -371,6 +371,10 @@ func TestAnUrgentSecretIsPointedOut(t *testing.T) {
 	f, g := sealed(t)
 	f.rotate("v2", urgently)
 	g.Expect(f.bar.Status.Notices).To(ConsistOf(HaveField("Reason", api.ReasonSecretUrgent)))
+
+	f.bar.Status.Secrets, f.bar.Status.Notices = nil, nil
+	f.reconcile(false)
+	g.Expect(f.bar.Status.Notices).To(ConsistOf(HaveField("Reason", api.ReasonSecretUrgent)), "in the first pass after a hub error")
 }
 
 func TestASecretThatComesOrGoesEndsNoHalt(t *testing.T) {
