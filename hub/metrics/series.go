@@ -35,14 +35,15 @@ func counterOfBar(name, help string) *barMetric {
 }
 
 // scrape sends the Bars' series. Prometheus's client holds all of them until the last has come, so they
-// share their labels, which would otherwise take more memory than the Bars do.
+// share their labels and values, which would otherwise take more memory than the Bars do.
 type scrape struct {
 	out    chan<- prometheus.Metric
 	labels map[[2]string]*dto.LabelPair
+	gauges map[float64]*dto.Gauge
 }
 
 func newScrape(out chan<- prometheus.Metric) *scrape {
-	return &scrape{out: out, labels: map[[2]string]*dto.LabelPair{}}
+	return &scrape{out: out, labels: map[[2]string]*dto.LabelPair{}, gauges: map[float64]*dto.Gauge{}}
 }
 
 // setter sends one series of a Bar. more are the values of the metric's further labels.
@@ -52,8 +53,23 @@ type setter func(m *barMetric, value float64, more ...string)
 func (s *scrape) of(b *fleet.Bar) setter {
 	own := s.withLabels(nil, barLabels, []string{b.Name, b.Namespace, b.Namespace})
 	return func(m *barMetric, value float64, more ...string) {
-		s.out <- &series{metric: m, labels: s.withLabels(own, m.more, more), value: value}
+		one := &series{desc: m.desc, labels: s.withLabels(own, m.more, more)}
+		if m.counter {
+			one.counter = &dto.Counter{Value: new(value)}
+		} else {
+			one.gauge = s.gauge(value)
+		}
+		s.out <- one
 	}
+}
+
+func (s *scrape) gauge(value float64) *dto.Gauge {
+	g := s.gauges[value]
+	if g == nil {
+		g = &dto.Gauge{Value: new(value)}
+		s.gauges[value] = g
+	}
+	return g
 }
 
 // withLabels returns labels and some more, and leaves labels as they are.
@@ -73,21 +89,17 @@ func (s *scrape) withLabels(labels []*dto.LabelPair, names, values []string) []*
 	return all
 }
 
-// series implements prometheus.Metric.
+// series implements prometheus.Metric. It has a gauge or a counter.
 type series struct {
-	metric *barMetric
-	labels []*dto.LabelPair
-	value  float64
+	desc    *prometheus.Desc
+	labels  []*dto.LabelPair
+	gauge   *dto.Gauge
+	counter *dto.Counter
 }
 
-func (s *series) Desc() *prometheus.Desc { return s.metric.desc }
+func (s *series) Desc() *prometheus.Desc { return s.desc }
 
 func (s *series) Write(out *dto.Metric) error {
-	out.Label = s.labels
-	if s.metric.counter {
-		out.Counter = &dto.Counter{Value: new(s.value)}
-	} else {
-		out.Gauge = &dto.Gauge{Value: new(s.value)}
-	}
+	out.Label, out.Gauge, out.Counter = s.labels, s.gauge, s.counter
 	return nil
 }

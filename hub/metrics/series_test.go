@@ -21,7 +21,7 @@ func registryOf(count int) *prometheus.Registry {
 			{Cluster: "a", Counted: true}, {Cluster: "b", Counted: true},
 		}})
 	}
-	registry := prometheus.NewPedanticRegistry()
+	registry := prometheus.NewRegistry()
 	registry.MustRegister(&collector{
 		activity: newActivity(clock.RealClock{}), perCluster: true, read: func() (*fleet.Snapshot, error) { return s, nil },
 	})

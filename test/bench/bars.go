@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/transport"
 
 	api "github.com/barkeep-dev/barkeep/apis/barkeep/v1alpha1"
@@ -24,9 +25,13 @@ var barsMeasures = []measure[*barsFleet]{
 
 const aboutBars = "The hub is real, and its two clusters are simulated: each BarWork is answered with one status write. " +
 	"Every Bar is one Deployment for both clusters, and is created with its finalizer, which saves the hub one write. " +
-	"Memory is the leading hub controller's. The baseline is not measured."
+	"Memory is the leading hub controller's, after its metrics have been read. The baseline is not measured."
 
-const maxMemoryWithManyBars = 1e9
+const (
+	maxMemoryWithManyBars = 1e9
+	// scrapeInterval is a quarter of Prometheus's default. A scrape of this many Bars is a load of its own.
+	scrapeInterval = 15 * time.Second
+)
 
 // barsFleet is a hub with very many Bars and two simulated clusters.
 type barsFleet struct {
@@ -54,12 +59,16 @@ func (f *barsFleet) measure(ctx context.Context) ([]report.Row, error) {
 	if err := f.simulate(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := f.deliver(ctx)
+	scraper, err := f.metricsClient(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := f.deliver(ctx, scraper)
 	if err != nil {
 		return rows, err
 	}
 	f.finishProfiles()
-	more, err := f.restart(ctx)
+	more, err := f.restart(ctx, scraper)
 	return append(rows, more...), err
 }
 
@@ -85,8 +94,8 @@ func (f *barsFleet) simulate(ctx context.Context) error {
 	return poll(ctx, f.deadline, "the first heartbeats", func() bool { return beats.renewedSince(time.Time{}, f.clusters) })
 }
 
-// deliver creates the Bars, and waits until each is ready on both clusters.
-func (f *barsFleet) deliver(ctx context.Context) ([]report.Row, error) {
+// deliver creates the Bars, and waits until each is ready on both clusters and the leader has nothing left to do.
+func (f *barsFleet) deliver(ctx context.Context, scraper *http.Client) ([]report.Row, error) {
 	var bars []*api.Bar
 	var ready []fact
 	for i, names := range slices.Collect(slices.Chunk(numbered("app", f.scale.bars), f.scale.barsPerNamespace)) {
@@ -107,12 +116,13 @@ func (f *barsFleet) deliver(ctx context.Context) ([]report.Row, error) {
 	f.progress("Created the Bars. %s", costs())
 	took := f.line.elapsed(ctx, start, scaled(f.deadline, len(bars)*len(f.clusters)), ready...)
 	f.progress("Delivered. %s", costs())
-	rows, err := f.memoryRows(ctx, "Hub's")
-	if err == nil && took.More {
-		err = errors.New("not every Bar became ready")
+	if took.More {
+		return nil, errors.New("not every Bar became ready")
 	}
+	_, err1 := f.awaitIdle(ctx, scraper)
+	rows, err2 := f.memoryRows(ctx, "Hub's")
 	title := fmt.Sprintf("%d new Bars, to every summary counting both clusters as ready", len(bars))
-	return append([]report.Row{{Title: title, Unit: report.Seconds, Barkeep: report.Figure{took}}}, rows...), err
+	return append([]report.Row{{Title: title, Unit: report.Seconds, Barkeep: report.Figure{took}}}, rows...), errors.Join(err1, err2)
 }
 
 func (f *barsFleet) memoryRows(ctx context.Context, whose string) ([]report.Row, error) {
@@ -127,15 +137,8 @@ func (f *barsFleet) memoryRows(ctx context.Context, whose string) ([]report.Row,
 	return []report.Row{anonymous, peak}, nil
 }
 
-// restart kills the leader once it has nothing left to do, and counts the writes of the next.
-func (f *barsFleet) restart(ctx context.Context) ([]report.Row, error) {
-	scraper, err := f.metricsClient(ctx)
-	if err == nil {
-		_, err = f.awaitIdle(ctx, scraper)
-	}
-	if err != nil {
-		return nil, err
-	}
+// restart kills the leader, and counts the writes of the next.
+func (f *barsFleet) restart(ctx context.Context, scraper *http.Client) ([]report.Row, error) {
 	limited, cancel := context.WithTimeout(ctx, f.deadline)
 	defer cancel()
 	start, err := startAudit(f.fleet)
@@ -154,7 +157,7 @@ func (f *barsFleet) restart(ctx context.Context) ([]report.Row, error) {
 	})
 	f.progress("Writes of the restarted hub: [%s]", tally(writes))
 	return append([]report.Row{
-		{Title: "Killed leader to every Bar reconciled", Unit: report.Seconds, Barkeep: report.Of(through.Sub(start).Seconds())},
+		{Title: "Killed leader to the first scrape that shows every Bar reconciled", Unit: report.Seconds, Barkeep: report.Of(through.Sub(start).Seconds())},
 		countRow("Its writes of any kind, but for the election's Lease", len(writes), new(0.0)),
 	}, memory...), nil
 }
@@ -162,7 +165,7 @@ func (f *barsFleet) restart(ctx context.Context) ([]report.Row, error) {
 // awaitIdle returns when the leader had reconciled every Bar and had no work in any queue. It then
 // waits out the longest time for which the hub holds a status back.
 func (f *barsFleet) awaitIdle(ctx context.Context, scraper *http.Client) (time.Time, error) {
-	err := f.until(ctx, "the hub controller to go through every Bar", func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, scrapeInterval, f.deadline, true, func(ctx context.Context) (bool, error) {
 		leader, err := f.leader(ctx, f.fleet)
 		if err != nil {
 			return false, err
@@ -172,9 +175,12 @@ func (f *barsFleet) awaitIdle(ctx context.Context, scraper *http.Client) (time.T
 		busy := sumOf(page, "workqueue_depth{") + sumOf(page, "controller_runtime_active_workers{")
 		return err == nil && reconciled >= float64(f.scale.bars) && busy == 0, nil // It does not answer while it starts.
 	})
+	if err != nil {
+		return time.Time{}, fmt.Errorf("waiting for the hub controller to go through every Bar: %w", err)
+	}
 	idle := time.Now()
 	pause(ctx, settlingTime+longRest)
-	return idle, err
+	return idle, nil
 }
 
 // metricsClient returns a client that may read the hub controller's metrics.

@@ -76,9 +76,10 @@ func (r *Rendering) usable() bool { return r != nil && r.Err == nil }
 var abandoned = &Rendering{Output: &render.Output{Err: errors.New("the plan was abandoned")}}
 
 // NewCatalog returns a Catalog. podSecurity is the level enforced in the Bar's namespace, if any.
+// Nothing that the Bar's spec points to may be changed afterwards.
 func NewCatalog(bar *api.Bar, spec *render.Revision, podSecurity string) *Catalog {
-	// The hub keeps a Catalog for each Bar, so it copies only what a renderer reads.
-	kept := &api.Bar{ObjectMeta: metav1.ObjectMeta{Namespace: bar.Namespace, Name: bar.Name}, Spec: *bar.Spec.DeepCopy()}
+	// The hub keeps a Catalog for each Bar, so it holds on to only what a renderer reads.
+	kept := &api.Bar{ObjectMeta: metav1.ObjectMeta{Namespace: bar.Namespace, Name: bar.Name}, Spec: bar.Spec}
 	return &Catalog{
 		Revision: spec, Hash: spec.Hash(), bar: kept, podSecurity: podSecurity,
 		renderers: map[string]*render.Renderer{},
