@@ -48,6 +48,7 @@ func newAgentCommand() *cobra.Command {
 				return err
 			}
 			o.Namespace, o.ProxyCA = process.namespace, os.Getenv("CA_BUNDLE_FILE_PATH")
+			collectSooner()
 			return spoke.Run(ctx, config, o)
 		},
 	}
