@@ -163,9 +163,10 @@ func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
 func (p *planner) isTrying(c *Cluster) bool { return c.Holds == p.Revision && !c.Settled }
 
 // keepsItsSlot reports whether a cluster is in the middle of its turn with a new revision, and cannot take another now.
+// It is then judged on what it has.
 func (p *planner) keepsItsSlot(c *Cluster) bool {
-	undecided := p.isTrying(c) && c.Health != Healthy && !c.failing()
-	return PhaseOf(&p.RolloutState) == PhaseStaging && undecided && (!c.Available || c.Awaits != "" || c.Closed)
+	unproven := p.isTrying(c) && c.Health != Healthy
+	return PhaseOf(&p.RolloutState) == PhaseStaging && unproven && (!c.Available || c.Awaits != "" || c.Closed)
 }
 
 // groupOfUnsent places a cluster that has not been sent the revision. A write that fails has a slot

@@ -189,3 +189,16 @@ func TestANewValuePutsAnUntriedRevisionOnNoFurtherCluster(t *testing.T) {
 	f.rotate("v3")
 	g.Expect(f.images()).To(Equal([]string{"app:1", "app:2", "app:1"}), "nor while that cluster is silent")
 }
+
+func TestANewValueFreesNoSlotOfAFailingClusterThatCannotTakeIt(t *testing.T) {
+	f, g := sealed(t)
+	f.edit(func(spec *api.BarSpec) { spec.Rollout.Stages = nil })
+	f.cluster("c1").full = true
+	f.ship("app:2")
+	f.wait(time.Second)
+	g.Expect(f.images()).To(Equal([]string{"app:2", "app:1", "app:1"}))
+
+	f.pin("c1", time.Time{})
+	f.rotate("v2")
+	g.Expect(f.images()).To(Equal([]string{"app:2", "app:1", "app:1"}))
+}
