@@ -177,7 +177,7 @@ func (j *judge) why(bar fleet.Standing, interrupted bool) error {
 	case bar.Result == fleet.ResultUnfinished:
 		return j.whyUnfinished(bar.Progress, interrupted)
 	case bar.Result == fleet.ResultWaitingForPerson:
-		return fmt.Errorf("the rollout waits for a person: `barkeep status %s` says what to do", args)
+		return fmt.Errorf("the rollout waits for a person: %s", console.Request(bar.Progress))
 	case bar.Reason == fleet.ReasonNotFound && j.view.choice.Selector != nil:
 		return errors.New(bar.Message)
 	case bar.Reason == fleet.ReasonNotFound:

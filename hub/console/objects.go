@@ -130,11 +130,11 @@ func stepName(step *int32) string {
 
 // revisionImages lists a revision's images. If they do not fit a cell, it names first those that the revision brought.
 func revisionImages(r *fleet.Revision) string {
-	if all := strings.Join(r.Images, ", "); len(all) <= cellWidth || len(r.Images) == 1 {
+	if all := strings.Join(r.Images, ", "); len(all) <= cellWidth {
 		return all
 	}
 	if len(r.NewImages) == 0 {
-		return text.Count(len(r.Images), "image")
+		return fitting(r.Images, len(r.Images))
 	}
 	return fitting(r.NewImages, len(r.Images))
 }

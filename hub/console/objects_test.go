@@ -92,7 +92,7 @@ func TestHistoryNamesTheNewImagesOfMany(t *testing.T) {
 		{Name: "first", Created: now, Images: images},
 		{Name: "second", Created: now, Images: images, NewImages: images[1:2],
 			Changed: strings.Fields("ConfigMap/settings Deployment/web Service/web Job/migrate")},
-	}, now)).To(MatchRegexp(`first .* 3 images\nsecond .*/web:2 and 2 more +ConfigMap/settings, Deployment/web and 2 more\n`))
+	}, now)).To(MatchRegexp(`first .*/api:1 and 2 more\nsecond .*/web:2 and 2 more +ConfigMap/settings, Deployment/web and 2 more\n`))
 }
 
 func TestAnApplicationWithNoImagesShowsItsRollback(t *testing.T) {

@@ -57,3 +57,12 @@ func Summary(t *fleet.Tally) string {
 	}
 	return text.Line(text.Count(len(t.Bars), "Bar")+": "+strings.Join(parts, ", ")) + "\n"
 }
+
+// Request says what a rollout that waits for a person asks of them. The sentence on an approval is
+// not repeated, since every view of the Bar has it.
+func Request(progress *fleet.Progress) string {
+	if progress.Verdict == fleet.Waiting && progress.Rollout.Approval != "" {
+		return "stage " + text.Line(progress.Rollout.Stage) + " needs approval"
+	}
+	return text.Line(progress.Message)
+}
