@@ -14,7 +14,7 @@ import (
 // maxObjectRows is how many rows a table of objects has without --expand.
 const maxObjectRows = 24
 
-// cellWidth is how many characters of names a cell of the history has.
+// cellWidth is the most characters that a list of names takes in a column of the history.
 const cellWidth = 44
 
 // contents returns the facts on what a Bar holds, of which the first says how it is treated.
@@ -139,7 +139,7 @@ func revisionImages(r *fleet.Revision) string {
 	return fitting(r.NewImages, len(r.Images))
 }
 
-// fitting lists as many names as fit a cell, and at least one. It counts the rest of total.
+// fitting lists as many names as fit in cellWidth, and at least one. The rest of total become "and N more".
 func fitting(names []string, total int) string {
 	for len(names) > 1 && len(strings.Join(names, ", ")) > cellWidth {
 		names = names[:len(names)-1]

@@ -124,7 +124,7 @@ func (p *page) obstacles(all []fleet.Obstacle) {
 	p.table([]string{"NAMESPACE", "BAR", "NOT SENT"}, rows)
 }
 
-// secretChanges names the Secrets that a rollout brings anew. There must be some. A status does not say
+// secretChanges names the changed Secrets that a rollout sends. There must be some. A status does not say
 // whether a value has changed, or only a label.
 func secretChanges(names []string) string {
 	if len(names) == 1 {

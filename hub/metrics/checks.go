@@ -13,7 +13,7 @@ var (
 )
 
 // collectChecks exports at most two series for each check, however many clusters run it.
-func collectChecks(send setter, b *fleet.Bar) {
+func collectChecks(send sender, b *fleet.Bar) {
 	for _, check := range b.Rollout.Checks {
 		send(checkOutcome, 1, check.Stage, check.Name, string(check.Outcome))
 		if value, err := strconv.ParseFloat(check.Value, 64); err == nil {

@@ -16,7 +16,7 @@ var (
 )
 
 // collectReplicas exports a spread Bar's counts. One that is not known has no series, since 0 would read as an outage.
-func collectReplicas(send setter, b *fleet.Bar) {
+func collectReplicas(send sender, b *fleet.Bar) {
 	r := b.Replicas
 	if r == nil {
 		return

@@ -46,11 +46,11 @@ func newScrape(out chan<- prometheus.Metric) *scrape {
 	return &scrape{out: out, labels: map[[2]string]*dto.LabelPair{}, gauges: map[float64]*dto.Gauge{}}
 }
 
-// setter sends one series of a Bar. more are the values of the metric's further labels.
-type setter func(m *barMetric, value float64, more ...string)
+// sender sends one series of a Bar. more are the values of the metric's further labels.
+type sender func(m *barMetric, value float64, more ...string)
 
-// of returns the setter for a Bar.
-func (s *scrape) of(b *fleet.Bar) setter {
+// of returns the sender for a Bar.
+func (s *scrape) of(b *fleet.Bar) sender {
 	own := s.withLabels(nil, barLabels, []string{b.Name, b.Namespace, b.Namespace})
 	return func(m *barMetric, value float64, more ...string) {
 		one := &series{desc: m.desc, labels: s.withLabels(own, m.more, more)}

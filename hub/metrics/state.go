@@ -108,7 +108,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	out <- gauge(storageBudget, c.storageBudget)
 }
 
-func (c *collector) collectBar(send setter, b *fleet.Bar) {
+func (c *collector) collectBar(send sender, b *fleet.Bar) {
 	set := func(m *barMetric, value int32, more ...string) { send(m, float64(value), more...) }
 	set(barOverall, code(b.Compliance))
 	set(barReady, oneIf(b.Ready == metav1.ConditionTrue), b.Reason)

@@ -162,8 +162,8 @@ func (p *planner) groupOf(c *Cluster, s *stage) *[]*Cluster {
 // isTrying reports whether a cluster has the revision, and has not been healthy on it yet.
 func (p *planner) isTrying(c *Cluster) bool { return c.Holds == p.Revision && !c.Settled }
 
-// keepsItsSlot reports whether a cluster is in the middle of its turn with a new revision, and cannot take another now.
-// It is then judged on what it has.
+// keepsItsSlot reports whether a cluster is not yet healthy on a new revision, and cannot be sent a change now.
+// It then still counts against maxConcurrent, and is judged on what it runs.
 func (p *planner) keepsItsSlot(c *Cluster) bool {
 	unproven := p.isTrying(c) && c.Health != Healthy
 	return PhaseOf(&p.RolloutState) == PhaseStaging && unproven && (!c.Available || c.Awaits != "" || c.Closed)
